@@ -1,0 +1,1 @@
+"""Speaker verification as scikit-learn estimators."""
