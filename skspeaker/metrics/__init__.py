@@ -1,0 +1,18 @@
+"""Measures of verification performance. Each takes ``(y_true, y_score)``, one value for each trial."""
+
+from skspeaker.metrics._cllr import cllr, min_cllr
+from skspeaker.metrics._cost import actual_dcf, min_dcf
+from skspeaker.metrics._interval import confidence_interval
+from skspeaker.metrics._report import verification_report
+from skspeaker.metrics._roc import det_curve, equal_error_rate
+
+__all__ = [
+    "actual_dcf",
+    "cllr",
+    "confidence_interval",
+    "det_curve",
+    "equal_error_rate",
+    "min_cllr",
+    "min_dcf",
+    "verification_report",
+]
