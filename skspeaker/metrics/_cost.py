@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skspeaker.metrics._roc import ROC
+from skspeaker.metrics._validation import split_scores
 
 
 class Default(float):
@@ -154,7 +155,9 @@ def actual_dcf(
     """
     point = check_operating_point(operating_point, p_target, c_miss, c_fa)
     threshold = point.bayes_threshold if threshold is None else check_threshold(threshold)
-    return float(point.cost(*ROC(y_true, y_score).rates(threshold), normalize=normalize))
+    targets, nontargets = split_scores(y_true, y_score)
+    miss, false_accept = (targets < threshold).mean(), (nontargets >= threshold).mean()
+    return float(point.cost(miss, false_accept, normalize=normalize))
 
 
 def check_threshold(threshold: float) -> float:

@@ -133,7 +133,7 @@ def _resample(
     rng, n_speakers = np.random.default_rng(seed), max(claimed.max(), heard.max()) + 1
     # Sorted once, the scores stay sorted in every resample, so that no metric has to sort them again.
     order = np.lexsort((scores, target))
-    scores, n_nontargets = scores[order], np.count_nonzero(~target)
+    scores, n_nontargets = scores[order], int(np.count_nonzero(~target))
     pairs, pair_of_trial = np.unique((claimed * n_speakers + heard)[order], return_inverse=True)
     first, second = np.divmod(pairs, n_speakers)
     while True:

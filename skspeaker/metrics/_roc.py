@@ -23,9 +23,8 @@ class ROC:
             if (scores[1:] < scores[:-1]).any():  # resamples for an interval arrive in order
                 scores.sort()
 
-    def rates(self, thresholds: ArrayLike, side: Literal["left", "right"] = "left") -> Rates:
+    def rates(self, thresholds: NDArray, side: Literal["left", "right"] = "left") -> Rates:
         """Rates of accepting scores at or above each threshold; with "right", only those above it."""
-        thresholds = np.asarray(thresholds, dtype=np.float64)
         misses = self.targets.searchsorted(thresholds, side)
         false_accepts = len(self.nontargets) - self.nontargets.searchsorted(thresholds, side)
         return misses / len(self.targets), false_accepts / len(self.nontargets)

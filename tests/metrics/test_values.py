@@ -136,3 +136,15 @@ def test_scores_are_left_alone_and_their_type_does_not_matter(metric):
     assert len(values) == 1
     assert type(values.pop()) is float
     assert s.tolist() == [5, 3, 2, 1, 4]
+
+
+@pytest.mark.parametrize("share", [0.001, 0.5, 0.99])
+@pytest.mark.parametrize("decimals", [0, 12])
+def test_eer_of_many_trials_in_any_order(share, decimals):
+    rng = np.random.default_rng(0)
+    y = rng.random(20_000) < share
+    s = np.round(rng.normal(2 * y), decimals)
+    false_accept, hit, _ = roc_curve(y, s)
+    expected = pytest.approx(np.interp(1, false_accept + hit, false_accept), abs=1e-12)
+    for order in (slice(None), s.argsort(), s.argsort()[::-1]):
+        assert equal_error_rate(y[order], s[order]) == expected
