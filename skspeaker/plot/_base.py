@@ -1,0 +1,52 @@
+"""What the displays share."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skspeaker._extras import import_extra
+from skspeaker.metrics._validation import check_trials
+
+
+def new_axes(n_columns: int = 1, *, size: tuple[float, float]) -> Any:
+    """Axes on a new figure, of a size in inches."""
+    pyplot = import_extra("matplotlib.pyplot", "plot", "Plotting")
+    return pyplot.subplots(1, n_columns, figsize=size, layout="constrained")[1]
+
+
+class TrialsDisplay(ABC):
+    """A display of scored trials."""
+
+    @classmethod
+    @abstractmethod
+    def from_predictions(cls, y_true: ArrayLike, y_score: ArrayLike) -> Self:
+        """Plot labelled scores."""
+
+    @classmethod
+    def from_estimator(cls, model: Any, X: Any, trials: Any, **kwargs: Any) -> Self:
+        """Score a trial list and plot the result.
+
+        Parameters
+        ----------
+        model : fitted verifier
+            Any model that :func:`skspeaker.score_trials` takes.
+        X : sequence of recordings
+            The recordings that the trials name.
+        trials : Trials
+            A labelled trial list.
+        **kwargs
+            Passed to `from_predictions`.
+
+        Returns
+        -------
+        The display.
+        """
+        if not hasattr(trials, "target"):
+            raise TypeError(f"trials must be Trials, as read_trials gives; got {type(trials).__name__}.")
+        # Scoring is slow, so bad labels are refused first.
+        check_trials(trials.target, np.zeros(np.shape(trials.target)))
+        from skspeaker.scoring import score_trials
+
+        return cls.from_predictions(trials.target, score_trials(model, X, trials), **kwargs)
