@@ -1,0 +1,20 @@
+"""Collections of recordings, trial lists and score files."""
+
+from skspeaker.datasets._folder import load_folder
+from skspeaker.datasets._kaldi import load_kaldi
+from skspeaker.datasets._librispeech import fetch_librispeech
+from skspeaker.datasets._manifest import load_manifest
+from skspeaker.datasets._read_trials import read_scores, read_trials
+from skspeaker.datasets._trials import Trials
+from skspeaker.datasets._write_scores import write_scores
+
+__all__ = [
+    "Trials",
+    "fetch_librispeech",
+    "load_folder",
+    "load_kaldi",
+    "load_manifest",
+    "read_scores",
+    "read_trials",
+    "write_scores",
+]

@@ -1,0 +1,93 @@
+"""The order of columns in a trial list or score file that has no header."""
+
+import re
+from collections.abc import Callable
+
+from skspeaker.datasets._cells import is_label, is_number
+from skspeaker.datasets._column import Column
+from skspeaker.datasets._table import Table
+
+LAYOUTS = [
+    layout.split()
+    for layout in (
+        "enroll test",
+        "enroll test target",  # Kaldi, SITW
+        "target enroll test",  # VoxCeleb
+        "enroll test score",  # Kaldi
+        "score enroll test",  # VoxSRC
+        "enroll sex test",  # NIST 2008 and 2010
+        "enroll test side",
+        "enroll test score target",  # WeSpeaker
+        "enroll test target score",
+        "target enroll test score",
+        "score target enroll test",
+        "enroll test side target",
+        "enroll test side score",
+        "enroll sex test side",
+        "enroll sex test target",
+        "enroll sex test score",
+    )
+]
+_SAMPLE_ROWS = 500
+_INTEGER = re.compile(r"[-+]?\d+")
+
+
+def _is_name(text: str) -> bool:
+    return text.isdecimal() or not (is_number(text) or is_label(text))
+
+
+def _share(column: Column, test: Callable[[str], bool]) -> float:
+    rows = column.codes[:: 1 + len(column.codes) // _SAMPLE_ROWS]
+    return sum(test(column.values[code]) for code in rows) / len(rows)
+
+
+def find_layout(table: Table, *, scored: bool) -> list[str]:
+    """Name the columns, or raise if the whole file leaves a choice.
+
+    A layout is a candidate when most rows fit it, so that a bad cell is then reported by its line.
+    """
+    columns = list(table.columns.values())
+    tests: dict[str, Callable[[str], bool]] = {
+        "target": lambda text: is_label(text) and not (scored and "." in text),
+        "score": is_number,
+        "sex": lambda text: text.lower() in ("f", "m", "female", "male"),
+        "side": lambda text: text.lower() in ("a", "b"),
+    }
+
+    def may_be(role: str, column: Column) -> bool:
+        if role == "score":  # Labels and ids are numbers too.
+            if scored and all(map(tests["target"], column.values)):
+                return False
+            if not scored and (
+                _share(column, is_label) >= 0.5 or all(map(_INTEGER.fullmatch, column.values))
+            ):
+                return False
+        return role not in tests or _share(column, tests[role]) >= 0.5
+
+    def has_names(layout: list[str]) -> bool:
+        return all(_share(columns[layout.index(side)], _is_name) > 0.5 for side in ("enroll", "test"))
+
+    def scores_like_ids(layout: list[str]) -> bool:
+        return "score" in layout and all(map(str.isdecimal, columns[layout.index("score")].values))
+
+    def fits_every_row(layout: list[str]) -> bool:
+        typed = [(tests[role], c.values) for role, c in zip(layout, columns, strict=True) if role in tests]
+        return all(all(map(test, values)) for test, values in typed) and not scores_like_ids(layout)
+
+    found = [each for each in LAYOUTS if len(each) == len(columns) and all(map(may_be, each, columns))]
+    for prefer in (has_names, lambda layout: "side" not in layout, fits_every_row):
+        if len(found) > 1:
+            found = list(filter(prefer, found)) or found
+    if len(found) == 1:
+        layout = found[0]
+        lacks_a_side = len(layout) == 2 and not has_names(layout)
+        if not lacks_a_side and not (scores_like_ids(layout) and layout.index("score") != 2):
+            return layout
+    first = [column.values[0][:40] for column in columns[:8]]
+    cause = f"could be {' or '.join(map(str, found))}" if len(found) > 1 else "fit no known layout for sure"
+    example = ["enroll", "test", "score" if scored else "target"]
+    raise ValueError(
+        f"{table.path}, line {columns[0].lines[0]}: the columns of {first} and the rows below {cause}. "
+        f"Correct them, or give their order, such as columns={example}. "
+        "If this line is a header, pass columns={'enroll': <its name>, 'test': <its name>}."
+    )
