@@ -2,10 +2,13 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any
+
+MAX_UPLOAD_BYTES = 2**31
 
 
 class RecordingError(ValueError):
@@ -36,6 +39,55 @@ class RecordingError(ValueError):
         position = None if self.index is None else f"recording {self.index}"
         where = f"{self.name} ({position})" if self.name and position else self.name or position
         return f"{where}: {self.reason}" if where else self.reason
+
+
+@contextmanager
+def naming(recording: Any = None, index: int | None = None) -> Iterator[None]:
+    """Add the recording's name and position to a `RecordingError` raised inside."""
+    try:
+        yield
+    except RecordingError as error:
+        error.name = error.name or getattr(recording, "name", None)
+        error.index = error.index if index is None else index
+        raise
+
+
+def _read_upload(file: Any) -> bytes:
+    """An open file's content. It is read at once, because several steps and threads will want it."""
+    if hasattr(file, "encoding") or getattr(file, "closed", False):
+        raise RecordingError('the file is closed or open as text. Pass open(path, "rb") or the path.')
+    position = file.tell() if hasattr(file, "seekable") and file.seekable() else None
+    chunks, size = [], 0
+    if position is not None:
+        file.seek(0, os.SEEK_END)
+        size = file.tell() if file.tell() > MAX_UPLOAD_BYTES else 0
+        file.seek(0)
+    while size <= MAX_UPLOAD_BYTES and (chunk := file.read(2**20)):
+        chunks.append(chunk)
+        size += len(chunk)
+    if position is not None:
+        file.seek(position)
+    if size > MAX_UPLOAD_BYTES:
+        raise RecordingError("the open file is larger than the limit of 2 GiB. Pass its path instead.")
+    return b"".join(chunks)
+
+
+def _place(source: Any) -> Any:
+    """Reduce the ways to give audio to three: a path, bytes and `(samples, rate)`."""
+    if isinstance(source, str | os.PathLike | bytes):
+        return source
+    if isinstance(source, bytearray | memoryview):
+        return bytes(source)
+    if hasattr(source, "read"):
+        return _read_upload(source)
+    if isinstance(source, Mapping) and "array" in source and "sampling_rate" in source:
+        return source["array"], source["sampling_rate"]
+    if isinstance(source, tuple | list) and len(source) == 2:
+        return tuple(source)
+    raise RecordingError(
+        f"a {type(source).__name__} like this is not a recording. Give a path, bytes, an open file, "
+        '(samples, rate) or {"array": samples, "sampling_rate": rate}.'
+    )
 
 
 def channel_index(channel: Any) -> int | None:
@@ -92,6 +144,7 @@ class Recording:
             raise ValueError(f"end ({self.end} s) must come after start ({self.start or 0} s).")
         if not isinstance(self.meta, Mapping | None):
             raise ValueError(f'meta must be a dict such as {{"session": "monday"}}; got {self.meta!r}.')
+        object.__setattr__(self, "path", _place(self.path))
         object.__setattr__(self, "channel", channel_index(self.channel))
         object.__setattr__(self, "id", None if self.id is None else str(self.id))
         object.__setattr__(self, "meta", dict(self.meta or {}))
@@ -107,6 +160,10 @@ class Recording:
         if self.file and self.id and self.id not in self.file:
             return f"{self.id} in {self.file}"
         return self.file or self.id
+
+    def _alter(self, blocks: Iterator[Any], rate: int) -> Iterator[Any]:
+        """The decoded samples as this recording gives them. Degraded copies override it."""
+        return blocks
 
     def _key(self) -> tuple[Any, ...]:
         return (self.file or id(self.path), self.channel, self.start, self.end, self.id)

@@ -1,0 +1,113 @@
+"""Every form of `X` as a list of `Recording`."""
+
+import os
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from skspeaker.audio._recording import Recording, RecordingError
+
+_FORMS = 'paths, (samples, rate) tuples, {"array", "sampling_rate"} dicts or Recording objects'
+_RECORDING_COLUMNS = ("path", "channel", "start", "end", "id")
+
+
+def _is_pair(value: Any) -> bool:
+    """Whether this is `(samples, rate)`, in either order."""
+    return (
+        isinstance(value, tuple | list)
+        and len(value) == 2
+        and sum(isinstance(part, Real) for part in value) == 1
+        and any(hasattr(part, "__len__") and not isinstance(part, str) for part in value)
+    )
+
+
+def is_one_recording(value: Any) -> bool:
+    """Whether this describes one recording, rate included."""
+    if hasattr(value, "shape"):
+        return False
+    simple = str | os.PathLike | bytes | bytearray | memoryview | Recording | Mapping
+    return isinstance(value, simple) or hasattr(value, "read") or _is_pair(value)
+
+
+def as_recording(value: Any, sample_rate: int | None = None) -> Recording:
+    """One recording in any accepted form. A bare array is taken to be at `sample_rate`."""
+    if isinstance(value, Recording):
+        return value
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = tuple(value)
+    if isinstance(value, str) or is_one_recording(value):
+        return Recording(value)
+    if not hasattr(value, "__len__"):
+        raise RecordingError(f"{value!r} is not a recording. Use {_FORMS}.")
+    if sample_rate is None:
+        raise RecordingError(
+            "a bare array has no sample rate. Pass (samples, rate), or set sample_rate. "
+            "If these are features and not audio, leave out the step that extracts features."
+        )
+    return Recording((value, sample_rate))
+
+
+def _present(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return bool(cell.strip())
+    is_nan = isinstance(cell, float | np.floating) and np.isnan(cell)
+    return not (cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType"))
+
+
+def _from_row(row: dict[str, Any], sample_rate: int | None) -> Recording:
+    meta = {name: cell for name, cell in row.items() if _present(cell)}
+    fields = {name: meta.pop(name) for name in _RECORDING_COLUMNS if name in meta}
+    recording = as_recording(fields.pop("path", None), sample_rate)
+    try:
+        return replace(recording, meta=recording.meta | meta, **fields)
+    except ValueError as error:
+        raise RecordingError(str(error), name=recording.name) from error
+
+
+def _table_rows(table: Any) -> list[dict[str, Any]]:
+    names = [str(column) for column in table.columns]
+    names = [name.strip().lower() if name.strip().lower() in _RECORDING_COLUMNS else name for name in names]
+    if len(names) == 1:
+        names = ["path"]
+    if "path" not in names:
+        raise ValueError(
+            f'A DataFrame of recordings needs one column, or a column named "path"; this one has {names[:8]}.'
+        )
+    columns = [list(table[column]) for column in table.columns]
+    return [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
+
+
+def as_recordings(X: Any, sample_rate: int | None = None, errors: list[Any] | None = None) -> list[Recording]:
+    """Validate `X` without decoding it. Given a list for `errors`, a bad row goes there and leaves an empty one."""
+    if is_one_recording(X) or getattr(X, "ndim", None) == 0:
+        hint = " For a folder, use skspeaker.datasets.load_folder." if isinstance(X, str | os.PathLike) else ""
+        hint = " For what a loader returned, pass its .data." if hasattr(X, "data") and hasattr(X, "target") else hint
+        raise ValueError(f"X must be a sequence of recordings, but it is one. Wrap it in a list: [X].{hint}")
+    if hasattr(X, "frame_rate"):
+        raise ValueError(
+            "X holds features (Frames), but this step needs audio. Pass the recordings, or leave out the "
+            "steps that made the features, as in system[2:]."
+        )
+    if not isinstance(X, Iterable) or isinstance(X, Set):
+        raise ValueError(f"X must be an ordered sequence of {_FORMS}; got {type(X).__name__}.")
+    if isinstance(X, np.ndarray) and X.ndim == 1 and X.size and X.dtype.kind in "fiu":
+        raise ValueError("X is one array of samples, not a sequence of recordings. Pass [(samples, rate)].")
+    if isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OU":
+        X = X[:, 0]
+    is_table = hasattr(X, "columns")
+    recordings = []
+    for index, value in enumerate(_table_rows(X) if is_table else X):
+        try:
+            recordings.append((_from_row if is_table else as_recording)(value, sample_rate))
+        except RecordingError as error:
+            error.index = index
+            if errors is None:
+                raise
+            errors.append(error)
+            recordings.append(Recording(b""))
+    if not recordings:
+        raise ValueError("X holds no recordings. Check the folder, pattern or mask that made it.")
+    return recordings

@@ -1,0 +1,105 @@
+"""From a recording to mono samples at the wanted rate."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import soxr
+
+from skspeaker.audio._inputs import as_recording
+from skspeaker.audio._limits import check_limits
+from skspeaker.audio._recording import Recording, RecordingError, naming
+from skspeaker.audio._segments import seekable
+from skspeaker.audio._sources import Samples, Source, open_source
+
+_MAX_AMPLITUDE = 2.0**32  # unscaled 32-bit samples still pass, and their power spectrum fits float32
+_END_TOLERANCE_SECONDS = 0.5  # segment lists round their times, and decoders pad differently
+
+
+def native_rate(recording: Recording) -> int:
+    """The rate at which a recording is stored. Only its header is read."""
+    with open_source(recording.path) as source:
+        return source.rate
+
+
+def _mono_blocks(recording: Recording, source: Source) -> Iterator[Samples]:
+    channel, rate = recording.channel, source.rate
+    if channel is not None and channel >= source.channels:
+        raise RecordingError(
+            f"channel {channel} was asked for, but it has {source.channels}. Channels count from 0."
+        )
+    first = round((recording.start or 0) * rate)
+    last = 2**62 if recording.end is None else round(recording.end * rate)
+    if source.frames is not None:
+        check_limits(rate, source.channels, min(last, source.frames) - first)
+    if (recording.start is not None or recording.end is not None) and not source.seeks:
+        source = seekable(recording.path, source)
+    count = 0
+    for block in source.read(first, last) if source.frames is None or first < source.frames else ():
+        count += len(block)
+        check_limits(rate, source.channels, count)
+        if channel is not None:
+            block = block[:, channel : channel + 1]
+        if not (block.max() < _MAX_AMPLITUDE and block.min() > -_MAX_AMPLITUDE):
+            raise RecordingError("it holds NaN, infinite or huge samples. Repair the audio or remove it.")
+        width = block.shape[1]
+        yield np.ascontiguousarray(block[:, 0]) if width == 1 else block @ np.full(width, 1 / width, np.float32)
+    if not count and first:
+        raise RecordingError(f"start={recording.start} s lies past its end. Times are in seconds.")
+    if not count:
+        raise RecordingError("it is empty: it holds no samples. Remove it.")
+    if recording.end is not None and last - first - count > _END_TOLERANCE_SECONDS * rate:
+        raise RecordingError(
+            f"end={recording.end} s lies past its end at {(first + count) / rate:.2f} s. "
+            "Times are in seconds; end=None reads to the end."
+        )
+
+
+def _resampled(blocks: Iterator[Samples], rate: int, target: int) -> Iterator[Samples]:
+    if rate == target:
+        yield from blocks
+        return
+    resampler = soxr.ResampleStream(rate, target, 1)
+    for block in blocks:
+        yield resampler.resample_chunk(block)
+    yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+
+
+def stream_audio(recording: Recording, rate: int, *, band: float = 0) -> Iterator[Samples]:
+    """Yield mono blocks at `rate`. The recording must hold the frequencies up to `band`."""
+    with open_source(recording.path) as source:
+        if source.rate < 2 * band:
+            raise RecordingError(
+                f"its rate is {source.rate} Hz, but the model works at {rate} Hz and uses frequencies up to "
+                f"{band:g} Hz: that upper band is missing. Fit with sample_rate={min(source.rate, 8000)}."
+            )
+        blocks = _resampled(_mono_blocks(recording, source), source.rate, rate)
+        yield from recording._alter(blocks, rate)
+
+
+def load_audio(source: Any, *, sample_rate: int | None = None) -> tuple[Samples, int]:
+    """Decode one recording.
+
+    Parameters
+    ----------
+    source : path, bytes, open binary file, (samples, rate), dict or Recording
+        The recording. Channels are averaged unless a `Recording` chooses one.
+    sample_rate : int, optional
+        The rate to resample to. It is also taken as the rate of a bare array.
+
+    Returns
+    -------
+    samples : float32 array of shape (n_samples,)
+    rate : int
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> load_audio((np.array([0, 16384, -32768], dtype=np.int16), 8000))
+    (array([ 0. ,  0.5, -1. ], dtype=float32), 8000)
+    """
+    recording = as_recording(source, sample_rate)
+    with naming(recording):
+        rate = native_rate(recording) if sample_rate is None else sample_rate
+        check_limits(rate, 1, 0)
+        return np.concatenate(list(stream_audio(recording, rate))), rate
