@@ -1,0 +1,85 @@
+"""Base classes of the steps that give `Frames`."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from skspeaker._parallel import map_items
+from skspeaker.audio._recording import naming
+from skspeaker.features._frames import Features, Frames, Track
+from skspeaker.features._validation import check_frames, holds_frames, input_names
+
+FITTED_ON_FRAMES = "This step was fitted on frames, but X is a table. For one recording's frames, pass [X]."
+
+
+class KeepsFrames:
+    """Returns `Frames` as they are under pandas output, so that it works once they are pooled.
+
+    scikit-learn converts the output only of methods that a transformer class defines itself, and this
+    class is not one.
+    """
+
+    def transform(self: Any, X: Any) -> Any:
+        """Transform each recording."""
+        return self._to_frames(X) if self._gives_frames(X) else super().transform(X)  # type: ignore[misc]
+
+    def fit_transform(self: Any, X: Any, y: Any = None) -> Any:
+        """Fit, then transform."""
+        return self.fit(X, y).transform(X)
+
+
+class _TableTransformer(TransformerMixin, BaseEstimator):
+    _takes_tables = False
+
+    def transform(self, X: Any) -> Any:
+        return self._transform_table(check_frames(self, X, reset=False, tables=self._takes_tables))
+
+
+class FrameTransformer(KeepsFrames, _TableTransformer):
+    """A step from frames to frames. Subclasses write `_transform_recording`."""
+
+    _gives_frames = staticmethod(holds_frames)
+    _standardizes = False
+    _learns_from = "nothing"
+    _drops_frames = False
+    _needs_every_frame = False
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters, and learn what little there is to learn. ``y`` is ignored."""
+        self._check_parameters()
+        self._learn(check_frames(self, X, reset=True, tables=self._takes_tables))
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The names of the output columns."""
+        return input_names(self, input_features)
+
+    def _learn(self, X: Any) -> None:
+        pass
+
+    def _to_frames(self, X: Any) -> Frames:
+        frames = check_frames(self, X, reset=False)
+        self._check_parameters()
+        if self._needs_every_frame and frames.has_gaps:
+            raise ValueError(
+                f"{type(self).__name__} would take the gaps that VADTransformer left for changes in the voice. "
+                "Put it before VADTransformer."
+            )
+        work = [(index, track, frames.frame_rate) for index, track in enumerate(frames._tracks)]
+        names = self.get_feature_names_out(frames.feature_names)
+        result = frames._derive(map_items(self._transform_named, work, self), names)
+        result.standardized |= self._standardizes
+        result.has_gaps |= self._drops_frames
+        return result
+
+    def _transform_named(self, work: tuple[int, Track, float]) -> Track:
+        index, track, frame_rate = work
+        with naming(track, index):
+            return self._transform_track(track, frame_rate)
+
+    def _transform_track(self, track: Track, frame_rate: float) -> Track:
+        return track._replace(features=self._transform_recording(np.asarray(track.features), frame_rate))
+
+    def _transform_recording(self, features: Features, frame_rate: float) -> Features:
+        raise NotImplementedError

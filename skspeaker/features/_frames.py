@@ -1,0 +1,234 @@
+"""The container for features that have a time axis."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import get_config
+
+from skspeaker._scratch import Scratch
+from skspeaker.audio import RecordingError
+
+Features = NDArray[np.float32]
+MAX_FEATURE = 1e15  # squares must fit float32
+
+
+class Track(NamedTuple):
+    """One recording's frames and what travels with them. The arrays may be on disk."""
+
+    features: Any
+    energy: Any = None
+    id: str | None = None
+    file: str | None = None
+    channel: int | None = None
+    meta: Any = None
+
+    @property
+    def name(self) -> str | None:
+        return self.file or self.id
+
+
+def _stored(tracks: Iterable[Track]) -> list[Track]:
+    """Collect tracks, on disk once they fill a quarter of scikit-learn's `working_memory`."""
+    room = get_config()["working_memory"] * 2**20 / 4
+    scratch = None
+    collected = []
+    for track in tracks:
+        room -= 4 * len(track.features) * track.features.shape[1]
+        if room < 0:
+            scratch = scratch or Scratch()
+            fresh = {name: getattr(track, name) for name in ("features", "energy")}
+            track = track._replace(**{k: scratch.append(v) for k, v in fresh.items() if isinstance(v, np.ndarray)})
+        collected.append(track)
+    return collected
+
+
+def _checked(index: int, array: Any, energy: Any, id: Any, meta: Any) -> Track:
+    with np.errstate(over="ignore"):
+        features = np.asarray(array, dtype=np.float32)
+    if features.ndim != 2 or not features.size:
+        reason = f"its features have shape {features.shape}. Give one (n_frames, n_features) array for each."
+        raise RecordingError(reason, index, id)
+    if not (features.max() < MAX_FEATURE and features.min() > -MAX_FEATURE):
+        raise RecordingError("its features hold NaN, infinite or huge values. Repair or remove it.", index, id)
+    if energy is not None:
+        energy = np.asarray(energy, dtype=np.float32)
+        if energy.shape != features.shape[:1] or not np.isfinite(energy).all():
+            raise RecordingError("log_energy must hold one finite value for each frame.", index, id)
+    return Track(features, energy, None if id is None else str(id), meta=meta)
+
+
+class Frames:
+    """One ``(n_frames, n_features)`` float32 array for each recording.
+
+    To scikit-learn it looks like a table with a row for each recording, so splitters, ``FeatureUnion``
+    and ``ColumnTransformer`` work on it. ``frames[i]`` is a plain array. Selecting rows copies no features.
+
+    Parameters
+    ----------
+    arrays : sequence of 2-D arrays
+        Features made elsewhere.
+    frame_rate : float, default=100
+        Frames per second.
+    log_energy : sequence of 1-D arrays, optional
+        The natural logarithm of each frame's energy. `VADTransformer` needs it.
+    ids : sequence of str, optional
+        The names by which trial lists refer to the recordings.
+    meta : sequence of dict, optional
+        Each recording's ``session``, ``sex`` and the like.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> frames = Frames([np.zeros((300, 20)), np.zeros((150, 20))], frame_rate=100)
+    >>> frames.shape, frames[1].shape, frames[:, :5].shape
+    ((2, 20), (150, 20), (2, 5))
+    """
+
+    ndim = 2
+    standardized = False  # whether HEQ or MVN has fixed every recording's means and deviations
+    has_gaps = False  # whether VAD has dropped frames
+    __array_ufunc__ = None
+
+    def __init__(
+        self,
+        arrays: Sequence[Any],
+        frame_rate: float = 100,
+        *,
+        log_energy: Sequence[Any] | None = None,
+        ids: Sequence[str] | None = None,
+        meta: Sequence[dict[str, Any]] | None = None,
+    ) -> None:
+        if not (isinstance(frame_rate, Real) and 0 < frame_rate < np.inf):
+            raise ValueError(f"frame_rate must be a positive number of frames per second; got {frame_rate!r}.")
+        arrays = list(arrays)
+        columns = [[None] * len(arrays) if column is None else column for column in (log_energy, ids, meta)]
+        if not arrays or any(len(column) != len(arrays) for column in columns):
+            raise ValueError("Frames needs at least one array, and one log_energy, id and meta for each.")
+        self._tracks = [_checked(i, *row) for i, row in enumerate(zip(arrays, *columns, strict=True))]
+        self._width = self._tracks[0].features.shape[1]
+        for index, track in enumerate(self._tracks):
+            if track.features.shape[1] != self._width:
+                raise RecordingError(
+                    f"it has {track.features.shape[1]} features but the first recording has {self._width}. "
+                    "Each array must be (n_frames, n_features); transpose it if it is the other way round.",
+                    index,
+                    track.id,
+                )
+        self.frame_rate = frame_rate
+        self.feature_names: Any = None
+
+    @classmethod
+    def _collect(cls, tracks: Iterable[Track], frame_rate: float, names: Any) -> "Frames":
+        """Frames from tracks that need no checking."""
+        frames = cls.__new__(cls)
+        frames.frame_rate = frame_rate
+        return frames._derive(tracks, names)
+
+    def _derive(self, tracks: Iterable[Track], names: Any) -> "Frames":
+        """The same recordings with new features."""
+        derived = copy(self)
+        derived._tracks = _stored(tracks)
+        derived._width = derived._tracks[0].features.shape[1]
+        derived.feature_names = names
+        return derived
+
+    def _map(self, function: Callable[[Features], Features], names: Any) -> "Frames":
+        return self._derive((t._replace(features=function(np.asarray(t.features))) for t in self._tracks), names)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """``(n_recordings, n_features)``."""
+        return len(self._tracks), self._width
+
+    @property
+    def n_frames(self) -> NDArray[np.intp]:
+        """The number of frames in each recording."""
+        return np.array([len(track.features) for track in self._tracks], dtype=np.intp)
+
+    @property
+    def log_energy(self) -> list[Features | None]:
+        """The natural logarithm of each frame's energy, for each recording."""
+        return [None if track.energy is None else np.asarray(track.energy) for track in self._tracks]
+
+    @property
+    def ids(self) -> list[str | None]:
+        """Each recording's id, or else its path."""
+        return [track.id or track.file for track in self._tracks]
+
+    @property
+    def meta(self) -> list[dict[str, Any]]:
+        """Each recording's ``meta``."""
+        return [track.meta or {} for track in self._tracks]
+
+    def __len__(self) -> int:
+        return len(self._tracks)
+
+    def __iter__(self) -> Iterator[Features]:
+        return (np.asarray(track.features) for track in self._tracks)
+
+    def __getitem__(self, key: Any) -> Any:
+        rows, columns = key if isinstance(key, tuple) else (key, ...)
+        if isinstance(rows, Integral):
+            return np.asarray(self._tracks[int(rows)].features)[:, columns]
+        selected = copy(self)
+        if isinstance(rows, slice):
+            selected._tracks = self._tracks[rows]
+        elif rows is not ...:
+            selected._tracks = [self._tracks[row] for row in np.arange(len(self))[rows]]
+        if columns is ... or (isinstance(columns, slice) and columns == slice(None)):
+            return selected
+        if not isinstance(columns, slice):
+            columns = np.atleast_1d(np.arange(self._width)[columns])
+        names = None if self.feature_names is None else self.feature_names[columns]
+        return selected._map(lambda features: features[:, columns], names)
+
+    def __mul__(self, weight: float) -> "Frames":
+        return self._map(lambda features: features * np.float32(weight), self.feature_names)
+
+    __rmul__ = __mul__
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        raise TypeError(
+            "Frames hold a whole array for each recording, so they are not a table and cannot become an "
+            "array or pandas output. Pool frames first, with FramePooler or SupervectorTransformer; "
+            "frames[i] gives one recording's array."
+        )
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if function not in (np.hstack, np.concatenate, np.vstack) or not all(isinstance(p, Frames) for p in args[0]):
+            self.__array__()
+        parts = list(args[0])
+        if len({part.frame_rate for part in parts}) > 1:
+            raise ValueError("Frames with different frame rates cannot be joined. Use one hop_seconds for all.")
+        axis = args[1] if len(args) > 1 else kwargs.get("axis", 0)
+        joined = _side_by_side(parts) if function is np.hstack or axis else _end_to_end(parts)
+        joined.standardized = any(part.standardized for part in parts)
+        return joined
+
+    def __repr__(self) -> str:
+        return f"<Frames: {len(self)} recordings, {self._width} features, {self.frame_rate:g} frames a second>"
+
+
+def _side_by_side(parts: list[Frames]) -> Frames:
+    if not all(np.array_equal(part.n_frames, parts[0].n_frames) for part in parts):
+        raise ValueError(
+            "The branches give different numbers of frames. Give them the same frame_seconds and "
+            "hop_seconds, and put VADTransformer after the union."
+        )
+    rows = zip(*(part._tracks for part in parts), strict=True)
+    tracks = (row[0]._replace(features=np.hstack([np.asarray(t.features) for t in row])) for row in rows)
+    names = [name for part in parts if part.feature_names is not None for name in part.feature_names]
+    distinct = len(set(names)) == sum(part.shape[1] for part in parts)
+    return parts[0]._derive(tracks, np.array(names, dtype=object) if distinct else None)
+
+
+def _end_to_end(parts: list[Frames]) -> Frames:
+    if len({part.shape[1] for part in parts}) > 1:
+        raise ValueError("Frames with different numbers of features cannot be concatenated.")
+    joined = copy(parts[0])
+    joined._tracks = [track for part in parts for track in part._tracks]
+    return joined

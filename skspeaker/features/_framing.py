@@ -1,0 +1,73 @@
+"""The framing rule that all front ends share, and the single pass that feeds them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from skspeaker._parallel import slices
+from skspeaker.audio import RecordingError
+from skspeaker.audio._sources import Samples
+from skspeaker.features._frames import Features
+
+_BLOCK_SAMPLES = 2**17  # frames x length in one block: their spectra stay in cache
+# Keeps logarithms finite. It lies far below the quantisation noise of even very quiet audio.
+POWER_FLOOR = np.float32(1e-16)
+DIGITAL_SILENCE = float(np.log(POWER_FLOOR)) + 1
+NO_SPEECH = "no speech found (it is silent). Remove it or check the channel."
+
+
+class Framing(NamedTuple):
+    """Frames of `length` samples every `hop`, not padded."""
+
+    rate: int
+    length: int
+    hop: int
+
+    def count(self, n_samples: int) -> int:
+        return max(0, 1 + (n_samples - self.length) // self.hop)
+
+    def frames(self, samples: Samples) -> Features:
+        """A view of the samples, with one frame to a row."""
+        step = samples.strides[0]
+        return as_strided(samples, (self.count(len(samples)), self.length), (self.hop * step, step))
+
+
+# Takes a stretch of whole frames, with the sample before it in front (for pre-emphasis).
+Kernel = Callable[[Samples], Features]
+
+
+def log_energy(frames: Features) -> Features:
+    """The log of each frame's variance. Unlike the mean square, it ignores a constant offset."""
+    length = frames.shape[1]
+    mean_square = np.vecdot(frames, frames) / length
+    variance = mean_square - np.square(np.vecdot(frames, np.full(length, 1 / length, np.float32)))
+    # What is left of a constant signal is rounding error.
+    return np.log(np.where(variance > 1e-5 * mean_square, variance, 0) + POWER_FLOOR)
+
+
+def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kernel]) -> tuple[Features, Features]:
+    """Run every kernel over a stream of samples. Return their joined features and the log energies."""
+    features, energies = [], []
+    pending = np.zeros(1, np.float32)  # the sample before the next frame, and that frame's start
+    n_samples = 0
+    for block in blocks:
+        n_samples += len(block)
+        pending = np.concatenate([pending, block])
+        count = framing.count(len(pending) - 1)
+        for part in slices(count, _BLOCK_SAMPLES // framing.length + 1):
+            stretch = pending[part.start * framing.hop : (part.stop - 1) * framing.hop + framing.length + 1]
+            energies.append(log_energy(framing.frames(stretch[1:])))
+            columns = [kernel(stretch) for kernel in kernels]
+            features.append(np.concatenate(columns, axis=1) if columns else np.empty((0, 0), np.float32))
+        pending = pending[count * framing.hop :]
+    if not features:
+        raise RecordingError(
+            f"it is too short: {1000 * n_samples / framing.rate:.1f} ms, and one frame takes at least "
+            f"{1000 * framing.length / framing.rate:.0f} ms ({framing.length} samples). Remove it."
+        )
+    energy = np.concatenate(energies)
+    if energy.max() < DIGITAL_SILENCE:
+        raise RecordingError(NO_SPEECH)
+    return np.concatenate(features), energy

@@ -1,0 +1,135 @@
+"""Base classes of the steps that read audio."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from skspeaker._parallel import map_items
+from skspeaker._parameters import check_number
+from skspeaker.audio import Recording
+from skspeaker.audio._inputs import as_recordings
+from skspeaker.audio._limits import MAX_RATE, MIN_RATE
+from skspeaker.audio._loading import native_rate, stream_audio
+from skspeaker.audio._recording import naming
+from skspeaker.features._base import KeepsFrames
+from skspeaker.features._frames import Frames, Track
+from skspeaker.features._framing import Framing, Kernel, analyze
+
+MAX_LEARNED_RATE = 16000
+TELEPHONE_RATE = 8000
+
+
+def default_band(rate: int) -> tuple[float, float]:
+    """The telephone band at 8 kHz, and nearly the whole band above."""
+    return (0.03 * rate, 0.435 * rate) if rate <= TELEPHONE_RATE else (40, 0.475 * rate)
+
+
+def _call_named(function: Callable[[Recording], Any], work: tuple[int, Recording]) -> Any:
+    with naming(work[1], work[0]):
+        return function(work[1])
+
+
+def reading_order(recordings: Sequence[Recording]) -> list[int]:
+    """Positions with the segments of each file together, so that it is decoded once."""
+    first: dict[Any, int] = {}
+    return sorted(range(len(recordings)), key=lambda i: first.setdefault(recordings[i].file or i, i))
+
+
+def map_recordings(
+    function: Callable[[Recording], Any], recordings: Sequence[Recording], order: Sequence[int], owner: Any
+) -> Iterator[Any]:
+    """Yield `function(recording)` in the given order, naming any recording that fails."""
+    return map_items(partial(_call_named, function), [(i, recordings[i]) for i in order], owner, batch_size=8)
+
+
+def lowest_rate(recordings: Sequence[Recording]) -> int:
+    """The rate that `fit` learns. Reading every header also finds a missing file early."""
+    distinct = {recording.file or i: i for i, recording in reversed(list(enumerate(recordings)))}
+    return min(MAX_LEARNED_RATE, *map_recordings(native_rate, recordings, sorted(distinct.values()), None))
+
+
+class AudioTransformer(TransformerMixin, BaseEstimator):
+    """A step that takes recordings and works at `sample_rate_`."""
+
+    sample_rate: int | None
+    _learns_from = "nothing"
+
+    def _fit_rate(self, X: Any) -> int:
+        check_number(self, "sample_rate", MIN_RATE, MAX_RATE + 1, integer=True, also=(None,))
+        recordings = as_recordings(X, self.sample_rate)
+        return self.sample_rate or lowest_rate(recordings)
+
+    def _band(self) -> tuple[float, float]:
+        """The frequencies that a recording must hold."""
+        return default_band(self.sample_rate_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.string = True
+        return tags
+
+
+class FrontEnd(KeepsFrames, AudioTransformer):
+    """A step from recordings to frames. Subclasses write `_kernel`."""
+
+    frame_seconds: float
+    hop_seconds: float
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters and learn the sample rate. ``y`` is ignored."""
+        self.sample_rate_ = self._fit_rate(X)
+        self._kernel()
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Frames:
+        """Fit, then transform."""
+        recordings = as_recordings(X, self.sample_rate)  # X may be an iterator, which gives its items once
+        return self.fit(recordings).transform(recordings)
+
+    def _framing(self) -> Framing:
+        check_is_fitted(self)
+        check_number(self, "frame_seconds", 0.002, 1)
+        check_number(self, "hop_seconds", 0.001, 1)
+        if self.hop_seconds > self.frame_seconds:
+            raise ValueError(f"{type(self).__name__}: hop_seconds must not exceed frame_seconds.")
+        rate = self.sample_rate_
+        return Framing(rate, round(self.frame_seconds * rate), round(self.hop_seconds * rate))
+
+    def _kernel(self) -> Kernel:
+        raise NotImplementedError
+
+    def _finish(self, features: Any, energy: Any) -> None:
+        """Adjust a whole recording's features in place."""
+
+    def _gives_frames(self, X: Any) -> bool:
+        return True
+
+    def _to_frames(self, X: Any) -> Frames:
+        return extract([self], X, self)
+
+
+def _track(front_ends: Sequence[FrontEnd], widths: Sequence[int], recording: Recording) -> Track:
+    framing = front_ends[0]._framing()
+    blocks = stream_audio(recording, framing.rate, band=max(step._band()[1] for step in front_ends))
+    features, energy = analyze(blocks, framing, [step._kernel() for step in front_ends])
+    start = 0
+    for step, width in zip(front_ends, widths, strict=True):
+        step._finish(features[:, start : start + width], energy)
+        start += width
+    return Track(features, energy, recording.id, recording.file, recording.channel, recording.meta)
+
+
+def extract(front_ends: Sequence[FrontEnd], X: Any, owner: Any) -> Frames:
+    """Decode each recording once, for front ends that share a framing."""
+    framing = front_ends[0]._framing()
+    recordings = as_recordings(X, front_ends[0].sample_rate)
+    names = [step.get_feature_names_out() for step in front_ends]
+    order = reading_order(recordings)
+    tracks = map_recordings(partial(_track, front_ends, list(map(len, names))), recordings, order, owner)
+    frames = Frames._collect(tracks, framing.rate / framing.hop, np.concatenate(names))
+    return frames[np.argsort(order)]

@@ -1,0 +1,196 @@
+"""Mel-frequency cepstral coefficients."""
+
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from skspeaker._parameters import check_choice, check_number
+from skspeaker.audio._sources import Samples
+from skspeaker.features._frames import Features
+from skspeaker.features._framing import DIGITAL_SILENCE, POWER_FLOOR, Framing, Kernel
+from skspeaker.features._front_end import FrontEnd, default_band
+
+_AUTO_FILTER_MELS = 56
+
+
+def _mel(hertz: Any) -> Any:
+    return 2595 * np.log10(1 + hertz / 700)
+
+
+def mel_filters(n_filters: int, n_fft: int, rate: int, fmin: float, fmax: float) -> NDArray[np.float64]:
+    """Triangles of height 1, evenly spaced in mel, as `(n_bins, n_filters)`."""
+    edges = 700 * (10 ** (np.linspace(_mel(fmin), _mel(fmax), n_filters + 2) / 2595) - 1)
+    bins = fft.rfftfreq(n_fft, 1 / rate)
+    filters = np.stack([np.interp(bins, edges[i : i + 3], [0, 1, 0]) for i in range(n_filters)], axis=1)
+    if not filters.any(axis=0).all():
+        raise ValueError(
+            f"n_filters={n_filters} leaves filters that cover no FFT bin. Use fewer, or a longer frame_seconds."
+        )
+    return filters
+
+
+def _cepstra(
+    framing: Framing,
+    n_fft: int,
+    preemphasis: float,
+    log_first: bool,
+    tables: tuple[Features, slice, Features, Features],
+    stretch: Samples,
+) -> Features:
+    window, band, filters, dct = tables
+    frames = framing.frames(stretch[1:] - np.float32(preemphasis) * stretch[:-1])
+    padded = np.zeros((len(frames), n_fft), np.float32)
+    np.multiply(frames, window, out=padded[:, : framing.length])
+    # Squaring real and imaginary parts in place is the cheapest power spectrum: `filters` has each row
+    # twice, so the matrix product adds them.
+    squares = fft.rfft(padded).view(np.float32)
+    np.square(squares, out=squares)
+    squares = squares[:, band]
+    if log_first:
+        return np.log(squares[:, ::2] + squares[:, 1::2] + POWER_FLOOR) @ filters @ dct
+    energies = squares @ filters
+    energies += POWER_FLOOR
+    return np.log(energies, out=energies) @ dct
+
+
+@lru_cache(maxsize=32)
+def mfcc_kernel(
+    framing: Framing,
+    orders: range,
+    n_filters: int,
+    band: tuple[float, float],
+    preemphasis: float,
+    log_first: bool,
+) -> Kernel:
+    """The function from a stretch of samples to the cepstral coefficients of these `orders`."""
+    n_fft = 1 << (framing.length - 1).bit_length()
+    filters = mel_filters(n_filters, n_fft, framing.rate, *band)
+    used = np.flatnonzero(filters.any(axis=1))
+    filters = filters[used[0] : used[-1] + 1]
+    # A filter averages the log spectrum, so that a gain moves c0 alone. Half a log power is a log magnitude.
+    filters = filters / (2 * filters.sum(axis=0)) if log_first else np.repeat(filters, 2, axis=0)
+    dct = fft.dct(np.eye(n_filters), norm="ortho")[:, orders]
+    tables = (
+        np.hamming(framing.length).astype(np.float32),
+        slice(2 * used[0], 2 * used[-1] + 2),
+        filters.astype(np.float32),
+        np.ascontiguousarray(dct, dtype=np.float32),
+    )
+    return partial(_cepstra, framing, n_fft, preemphasis, log_first, tables)
+
+
+class MFCCTransformer(FrontEnd):
+    """Mel-frequency cepstral coefficients of each frame.
+
+    Pre-emphasis, a Hamming window, the power spectrum, mel triangles, the natural logarithm and an
+    orthonormal DCT. The FFT size is the first power of two that holds a frame.
+
+    Parameters
+    ----------
+    n_mfcc : int or "auto", default=18
+        The number of coefficients. "auto" is three quarters of the filters.
+    n_filters : int or "auto", default=26
+        The number of mel filters. "auto" puts one every 56 mel, so it follows the band.
+    fmin, fmax : float, optional
+        The band in Hz. By default 240-3480 at 8 kHz and 40-7600 at 16 kHz.
+    include_c0 : bool or "relative", default=False
+        Whether the first coefficient is c0. "relative" measures it from the level of the recording's loud
+        frames, so that it does not move with the gain.
+    log_before_filters : bool, default=False
+        Filter the log-magnitude spectrum, as Skosan and Mashao do, instead of the power spectrum.
+    preemphasis : float, default=0.97
+        The coefficient a of 1 - a/z.
+    frame_seconds, hop_seconds : float, default=0.025 and 0.0125
+        The length of a frame, and the time from one to the next.
+    sample_rate : int, optional
+        The rate to work at. By default the lowest that `fit` sees, at most 16 kHz.
+    n_jobs : int, optional
+        The number of threads; -1 is one for each core.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    sample_rate_ : int
+        The rate to which recordings are resampled.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> second = (np.random.default_rng(0).normal(size=8000), 8000)
+    >>> MFCCTransformer().fit_transform([second])[0].shape
+    (79, 18)
+    """
+
+    def __init__(
+        self,
+        n_mfcc: Any = 18,
+        *,
+        n_filters: Any = 26,
+        fmin: float | None = None,
+        fmax: float | None = None,
+        include_c0: bool | str = False,
+        log_before_filters: bool = False,
+        preemphasis: float = 0.97,
+        frame_seconds: float = 0.025,
+        hop_seconds: float = 0.0125,
+        sample_rate: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_mfcc = n_mfcc
+        self.n_filters = n_filters
+        self.fmin = fmin
+        self.fmax = fmax
+        self.include_c0 = include_c0
+        self.log_before_filters = log_before_filters
+        self.preemphasis = preemphasis
+        self.frame_seconds = frame_seconds
+        self.hop_seconds = hop_seconds
+        self.sample_rate = sample_rate
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """``mfcc1``, ``mfcc2`` and so on."""
+        self._framing()
+        return np.array([f"mfcc{order}" for order in self._sizes()[0]], dtype=object)
+
+    def _band(self) -> tuple[float, float]:
+        check_number(self, "fmin", also=(None,))
+        check_number(self, "fmax", also=(None,))
+        low, high = default_band(self.sample_rate_)
+        low, high = low if self.fmin is None else self.fmin, high if self.fmax is None else self.fmax
+        if not low < high <= self.sample_rate_ / 2:
+            raise ValueError(
+                f"MFCCTransformer: the band must have fmin < fmax <= {self.sample_rate_ / 2:g} Hz, half the "
+                f"sample rate; got {low:g} to {high:g} Hz."
+            )
+        return low, high
+
+    def _sizes(self) -> tuple[range, int]:
+        """The orders of the coefficients, and the number of filters."""
+        check_number(self, "n_mfcc", 1, integer=True, also=("auto",))
+        check_number(self, "n_filters", 2, integer=True, also=("auto",))
+        check_choice(self, "include_c0", (False, True, "relative"))
+        n_filters = self.n_filters
+        if n_filters == "auto":
+            low, high = self._band()
+            n_filters = max(2, round((_mel(high) - _mel(low)) / _AUTO_FILTER_MELS) - 1)
+        first = 0 if self.include_c0 else 1
+        orders = range(first, first + (3 * n_filters // 4 if self.n_mfcc == "auto" else self.n_mfcc))
+        if orders.stop > n_filters:
+            raise ValueError(f"MFCCTransformer: n_mfcc={self.n_mfcc} needs n_filters of {orders.stop} or more.")
+        return orders, n_filters
+
+    def _kernel(self) -> Kernel:
+        check_number(self, "preemphasis", 0, 1.001)
+        framing, log_first = self._framing(), bool(self.log_before_filters)
+        return mfcc_kernel(framing, *self._sizes(), self._band(), self.preemphasis, log_first)
+
+    def _finish(self, features: Any, energy: Any) -> None:
+        if self.include_c0 == "relative":
+            features[:, 0] -= np.quantile(features[energy >= DIGITAL_SILENCE, 0], 0.8)

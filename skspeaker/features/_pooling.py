@@ -1,0 +1,62 @@
+"""From frames to one vector for each recording."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from skspeaker.features._validation import check_frames, input_names
+
+_STATISTICS = {"mean": np.mean, "std": np.std, "median": np.median, "min": np.min, "max": np.max}
+
+
+class FramePooler(TransformerMixin, BaseEstimator):
+    """Summarise each feature over a recording's frames, so that any scikit-learn estimator can follow.
+
+    Parameters
+    ----------
+    statistics : sequence of {"mean", "std", "median", "min", "max"}, default=("mean", "std")
+        The summaries, in the order of the output.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> FramePooler().fit_transform([np.array([[1.0], [5.0]])])
+    array([[3., 2.]], dtype=float32)
+    """
+
+    _learns_from = "nothing"
+
+    def __init__(self, statistics: Any = ("mean", "std")) -> None:
+        self.statistics = statistics
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the frames. ``y`` is ignored."""
+        self._names()
+        self._frames(X, reset=True)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Return an array of shape (n_recordings, n_statistics * n_features)."""
+        functions = [_STATISTICS[name] for name in self._names()]
+        columns = (np.ascontiguousarray(features.T) for features in self._frames(X, reset=False))
+        return np.array([np.concatenate([pool(values, axis=1) for pool in functions]) for values in columns])
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """``mean_mfcc1`` and so on."""
+        return np.concatenate([f"{name}_" + input_names(self, input_features) for name in self._names()])
+
+    def _names(self) -> list[str]:
+        names = list(np.atleast_1d(self.statistics))
+        if not names or not set(names) <= set(_STATISTICS):
+            raise ValueError(f"FramePooler: statistics must be among {list(_STATISTICS)}; got {self.statistics!r}.")
+        return names
+
+    def _frames(self, X: Any, reset: bool) -> Any:
+        frames = check_frames(self, X, reset=reset, tables=False)
+        if frames.standardized:
+            raise ValueError(
+                "After HEQ or MVN all recordings have the same means and deviations, so FramePooler would "
+                "keep nothing of the speaker. Use SupervectorTransformer, or leave out the normalisation."
+            )
+        return frames
