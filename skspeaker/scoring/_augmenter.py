@@ -1,0 +1,81 @@
+"""Training on degraded copies."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+
+from skspeaker._parameters import check_number
+from skspeaker.audio._copies import DegradedCopy, check_recipe
+from skspeaker.audio._inputs import as_recordings
+from skspeaker.scoring._hearing import audio_step
+from skspeaker.scoring._held_out import HeldOutTrials
+from skspeaker.scoring._rows import positions_in_caller, spread_sample
+from skspeaker.scoring._unwrap import Wrapper, fit_background
+
+DEFAULT_RECIPES = (
+    {"reverberation": 0.3, "noise": 0.7, "equalizer": 1, "clipping": 0.35, "band_limit": 0.5, "codec": 1},
+    {"noise": 1},
+    {"hum": 1},
+    {"gsm": 1},
+)
+
+
+class Augmenter(Wrapper):
+    """Train a verifier on its recordings and on degraded copies of them.
+
+    The copies teach it what a channel does to a voice, and put noisy impostors in its cohort. They are
+    seeded, made on the fly, and used by `fit` alone: they never reach enrolment or scoring.
+
+    Parameters
+    ----------
+    estimator : Pipeline from recordings to a verifier
+    recipes : sequence of dict, optional
+        One copy of each recording is made for each recipe. A recipe gives the probability of each effect:
+        "reverberation", "noise", "hum", "equalizer", "clipping", "band_limit", then "codec" (a random one)
+        or one of "gsm", "ulaw", "adpcm", "nms", "g723", "vorbis", "mp3" and "opus". Its "seconds" is the
+        mean length of the excerpt that is copied, 30 by default.
+    max_recordings : int or None, default=1500
+        Copy at most this many recordings, taken from all speakers in turn. A large corpus has variety of
+        its own.
+    random_state : int, RandomState or None
+
+    Examples
+    --------
+    One recording of each speaker is now enough for `NAP`.
+
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from skspeaker import NAP, CosineScorer, FramePooler, MFCCTransformer
+    >>> from skspeaker.datasets import make_voices
+    >>> voices = make_voices(n_speakers=4, n_sessions=1, n_recordings=1, random_state=0)
+    >>> system = make_pipeline(MFCCTransformer(), FramePooler(), NAP(2), CosineScorer())
+    >>> model = Augmenter(system, recipes=[{"equalizer": 1}, {"noise": 1}], random_state=0)
+    >>> model.fit(voices.data, voices.target).transform(voices.data).shape
+    (4, 4)
+    """
+
+    def __init__(
+        self, estimator: Any, recipes: Any = None, *, max_recordings: int | None = 1500, random_state: Any = None
+    ) -> None:
+        self.estimator = estimator
+        self.recipes = recipes
+        self.max_recordings = max_recordings
+        self.random_state = random_state
+
+    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+        return self._cross_fit(X, y, None)[0]
+
+    def _cross_fit(self, X: Any, y: NDArray[Any], trials: HeldOutTrials | None) -> tuple[Any, Any]:
+        check_number(self, "max_recordings", 1, integer=True, also=(None,))
+        recipes = DEFAULT_RECIPES if self.recipes is None else list(self.recipes)
+        for recipe in recipes:
+            check_recipe(recipe)
+        originals = as_recordings(X, getattr(audio_step(self.estimator), "sample_rate", None))
+        sources = np.repeat(spread_sample(y, self.max_recordings), len(recipes))
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=len(sources)).tolist()
+        copies = [DegradedCopy.of(originals[i], recipes[k % len(recipes)], seeds[k]) for k, i in enumerate(sources)]
+        positions = np.concatenate([np.arange(len(y)), sources])
+        with positions_in_caller(positions):
+            self.estimator_, items, scores = fit_background(self.estimator, originals + copies, y[positions], trials)
+        return items[: len(y)], scores

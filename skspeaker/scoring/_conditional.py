@@ -1,0 +1,128 @@
+"""One verifier for each condition."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skspeaker.audio import RecordingError
+from skspeaker.scoring._rows import Bundle, describe, group_rows, positions_in_caller, take
+from skspeaker.scoring._unwrap import Chain, fit_background, without
+from skspeaker.scoring._verifier import Groups, Pairs, Verifier
+
+
+class ConditionalSpeaker(NamedTuple):
+    """A model, and the number of the condition whose verifier made it."""
+
+    condition: int
+    model: Any
+
+
+class ConditionalAdapter(Verifier):
+    """Train one verifier for each condition, and enrol each speaker in that of their own.
+
+    A speaker's condition is their commonest at first enrolment. Test recordings need no ``meta``.
+
+    Parameters
+    ----------
+    estimator : verifier, or a Pipeline that ends in one
+        Normalise inside it, so that the conditions' scores share a scale.
+    by : str or sequence of str, default=("sex", "handset")
+        The keys of ``meta`` that make a condition.
+
+    Attributes
+    ----------
+    conditions_ : list of str
+        The conditions, such as "f/carbon".
+    estimators_ : list
+        The fitted verifier of each.
+
+    Examples
+    --------
+    >>> from skspeaker import MFCCTransformer, UBMAdapter
+    >>> from skspeaker.datasets import make_voices
+    >>> voices = make_voices(n_speakers=4, random_state=0)
+    >>> frames = MFCCTransformer().fit_transform(voices.data)
+    >>> ConditionalAdapter(UBMAdapter(8), by="sex").fit(frames, voices.target).conditions_
+    ['f', 'm']
+    """
+
+    def __init__(self, estimator: Any, by: Any = ("sex", "handset")) -> None:
+        self.estimator = estimator
+        self.by = by
+
+    def _conditions(self, X: Any) -> NDArray[Any]:
+        """Each recording's condition, or "" where its meta lacks a key."""
+        keys = [self.by] if isinstance(self.by, str) else list(self.by or ())
+        if not keys:
+            raise ValueError('ConditionalAdapter: by must name keys of meta, such as ("sex", "handset").')
+        rows = [[(row.meta or {}).get(key) for key in keys] for row in describe(X)]
+        return np.array(["" if None in row or "" in row else "/".join(map(str, row)).lower() for row in rows])
+
+    def _lacks_meta(self, index: int) -> RecordingError:
+        return RecordingError(
+            f"ConditionalAdapter needs {self.by!r} in its meta. Use Recording(path, meta=...) or load_manifest, "
+            "or change `by`.",
+            int(index),
+        )
+
+    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+        conditions, groups = group_rows(self._conditions(X))
+        if conditions[0] == "":
+            raise self._lacks_meta(groups[0][0])
+        self.conditions_, self.estimators_ = conditions.tolist(), []
+        for condition, rows in zip(self.conditions_, groups, strict=True):
+            try:
+                with positions_in_caller(rows):
+                    self.estimators_.append(fit_background(self.estimator, take(X, rows), y[rows])[0])
+            except RecordingError:
+                raise
+            except ValueError as error:
+                raise ValueError(f"In the condition {condition!r}: {error}") from error
+        return self._represent(X)
+
+    def _represent(self, X: Any) -> Any:
+        return Bundle(self._conditions(X), *(Chain(estimator).represent(X) for estimator in self.estimators_))
+
+    def _commonest(self, conditions: NDArray[Any], group: NDArray[np.intp]) -> int:
+        counts = Counter(sorted(conditions[group].tolist()))
+        if "" in counts:
+            raise self._lacks_meta(group[conditions[group] == ""][0])
+        condition = counts.most_common(1)[0][0]
+        if condition not in self.conditions_:
+            reason = f"its condition is {condition!r}, but fit saw only {self.conditions_}. Refit with such speech."
+            raise RecordingError(reason, int(group[conditions[group] == condition][0]))
+        return self.conditions_.index(condition)
+
+    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
+        chosen = [
+            old.condition if old else self._commonest(items.parts[0], group)
+            for group, old in zip(groups, olds, strict=True)
+        ]
+        speakers: list[Any] = [None] * len(groups)
+        for number, members in zip(*group_rows(chosen), strict=True):
+            inner_olds = [olds[i] and olds[i].model for i in members]
+            chain = Chain(self.estimators_[number])
+            models = chain.speakers(items.parts[1 + number], take(groups, members), take(names, members), inner_olds)
+            for i, model in zip(members, models, strict=True):
+                speakers[i] = ConditionalSpeaker(int(number), model)
+        return speakers
+
+    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
+        scores = np.empty(len(pairs[0]) if pairs else (len(items), len(models)))
+        for number, members in zip(*group_rows([model.condition for model in models]), strict=True):
+            chain, inner_items = Chain(self.estimators_[number]), items.parts[1 + number]
+            inner_models = [models[i].model for i in members]
+            if pairs:
+                where = np.isin(pairs[1], members)
+                used, rows = np.unique(pairs[0][where], return_inverse=True)
+                inner_pairs = (rows, np.searchsorted(members, pairs[1][where]))
+                scores[where] = chain.score(take(inner_items, used), inner_models, inner_pairs)
+            else:
+                scores[:, members] = chain.score(inner_items, inner_models)
+        return scores
+
+    def _forget(self, names: Collection[str]) -> None:
+        self.estimators_ = [without(estimator, names) for estimator in self.estimators_]

@@ -1,0 +1,67 @@
+"""Adding and removing speakers."""
+
+from typing import Any
+
+from skspeaker.scoring._rows import as_names, group_rows, labelled_rows
+from skspeaker.scoring._unwrap import Chain, replace_verifier, without
+
+
+def enroll(model: Any, X: Any, y: Any, *, append: bool = False) -> Any:
+    """Return a copy of a fitted model that holds these speakers. Nothing is retrained.
+
+    The copy shares the trained arrays, so it is cheap.
+
+    Parameters
+    ----------
+    model : fitted verifier, or a Pipeline, search or ``FrozenEstimator`` around one
+        A search gives a copy of its best estimator.
+    X : sequence of recordings
+    y : sequence of names
+        The speaker of each recording.
+    append : bool, default=False
+        Keep the speakers who are already enrolled. More speech for a known name adds to it.
+
+    Examples
+    --------
+    >>> from skspeaker import CosineScorer
+    >>> model = CosineScorer().fit([[1, 0], [0, 1]], ["ann", "bob"])
+    >>> enroll(model, [[1, 1]], ["cy"], append=True).classes_.tolist()
+    ['ann', 'bob', 'cy']
+    """
+    chain = Chain.fitted(model)
+    X, y = labelled_rows(X, y)
+    distinct, groups = group_rows(y)
+    names = distinct.tolist()
+    kept = chain.verifier.speakers_ if append else {}
+    if kept and names and isinstance(names[0], str) != isinstance(known := next(iter(kept)), str):
+        raise ValueError(f"The enrolled names are like {known!r} and the new ones like {names[0]!r}. Use one kind.")
+    models = chain.speakers(chain.represent(X), groups, names, [kept.get(name) for name in names])
+    speakers = kept | dict(zip(names, models, strict=True))
+    return replace_verifier(model, lambda verifier: verifier._set_speakers(speakers))
+
+
+def unenroll(model: Any, speakers: Any) -> Any:
+    """Return a copy of a fitted model without these speakers' models, in cohorts too.
+
+    What the background model learned from their speech, only a refit removes.
+
+    Parameters
+    ----------
+    model : fitted model
+        As in `enroll`.
+    speakers : sequence of names
+        People who are enrolled, or whom `fit` saw.
+
+    Examples
+    --------
+    >>> from skspeaker import CosineScorer
+    >>> model = CosineScorer().fit([[1, 0], [0, 1]], ["ann", "bob"])
+    >>> unenroll(model, ["ann"]).classes_.tolist()
+    ['bob']
+    """
+    verifier = Chain.fitted(model).verifier
+    speakers = list(speakers) if isinstance(speakers, set | frozenset) else speakers
+    names = set(map(str, as_names(speakers, "speakers").tolist()))
+    if unknown := names - set(map(str, verifier.speakers_)) - set(verifier._training_names):
+        raise ValueError(f"{sorted(unknown)[:5]} are not enrolled, and fit did not see them. Check model.classes_.")
+    return without(model, names)

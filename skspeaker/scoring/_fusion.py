@@ -1,0 +1,151 @@
+"""Weighted sums of several verifiers' scores."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from skspeaker.scoring._held_out import HeldOutTrials, plan_trials
+from skspeaker.scoring._regression import hard_trials, likelihood_ratio_weights
+from skspeaker.scoring._rows import Bundle, take
+from skspeaker.scoring._unwrap import Chain, fit_background, without
+from skspeaker.scoring._verifier import Groups, Pairs, Verifier
+
+_SCALE_RECORDINGS = 100
+
+
+def _training_scores(estimator: Any, items: Any, y: NDArray[Any]) -> NDArray[Any]:
+    """Impostor scores among training recordings: a rougher guide to a verifier's scale than held-out ones."""
+    rows = np.arange(0, len(y), len(y) // _SCALE_RECORDINGS + 1)
+    chain, sample = Chain(estimator), take(items, rows)
+    scores = chain.score(sample, chain.speakers(sample, list(np.c_[: len(rows)])))
+    return scores[y[rows, None] != y[rows]]
+
+
+class FusedVerifier(Verifier):
+    """Add the weighted scores of several verifiers.
+
+    Parameters
+    ----------
+    estimators : list of (name, verifier), or of verifiers
+        Each may be a Pipeline that ends in a verifier. Named ones have nested parameters: ``name__key``.
+    weights : "equal", "learn" or sequence of float, default="equal"
+        "equal" gives each the same say: its scores are divided by their deviation on impostors among
+        held-out speakers, then averaged. "learn" fits logistic regression to such trials. Numbers multiply
+        the scores as they are, and need no held-out fits.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds.
+
+    Attributes
+    ----------
+    estimators_ : list
+    weights_ : ndarray of shape (n_estimators,)
+        What each estimator's score is multiplied by.
+
+    Examples
+    --------
+    >>> from skspeaker import CosineScorer
+    >>> fused = FusedVerifier([("a", CosineScorer()), ("b", CosineScorer())], weights=[1, 4])
+    >>> fused.fit([[1, 0], [0, 1]], ["ann", "bob"]).transform([[3, 4]])
+    array([[3., 4.]])
+    """
+
+    def __init__(self, estimators: Any, weights: Any = "equal", *, random_state: Any = 0) -> None:
+        self.estimators = estimators
+        self.weights = weights
+        self.random_state = random_state
+
+    def _named(self) -> dict[str, Any]:
+        entries = self.estimators if isinstance(self.estimators, list | tuple) else []
+        return dict(entry for entry in entries if isinstance(entry, tuple))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters, with each named estimator's under its name."""
+        params = super().get_params(deep)
+        for name, estimator in self._named().items() if deep else ():
+            params[name] = estimator
+            params.update({f"{name}__{key}": value for key, value in estimator.get_params().items()})
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. An estimator's name replaces that estimator."""
+        self.estimators = params.pop("estimators", self.estimators)
+        if params.keys() & self._named().keys():
+            self.estimators = [(name, params.pop(name, estimator)) for name, estimator in self.estimators]
+        return super().set_params(**params)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of input features, where the input has any."""
+        return self.estimators_[0].n_features_in_
+
+    def _members(self) -> list[Any]:
+        if not isinstance(self.estimators, list | tuple) or not self.estimators:
+            raise ValueError(f"FusedVerifier: estimators must be a list of verifiers; got {self.estimators!r}.")
+        members = [entry[1] if isinstance(entry, tuple) else entry for entry in self.estimators]
+        if isinstance(self.weights, str):
+            valid = self.weights in ("equal", "learn")
+        else:
+            valid = np.shape(self.weights) == (len(members),) and np.isfinite(self.weights).all()
+        if not valid:
+            raise ValueError(
+                f'FusedVerifier: weights must be "equal", "learn" or {len(members)} numbers; got {self.weights!r}.'
+            )
+        return members
+
+    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+        members, trials = self._members(), None
+        if isinstance(self.weights, str):
+            frozen = [Chain(m).verifier._training_names for m in members if isinstance(m, FrozenEstimator)]
+            trained_on = set().union(*frozen) if len(frozen) == len(members) else None
+            trials = plan_trials(X, y, check_random_state(self.random_state), trained_on=trained_on)
+        return self._cross_fit(X, y, trials)[0]
+
+    def _cross_fit(self, X: Any, y: NDArray[Any], trials: HeldOutTrials | None) -> tuple[Any, Any]:
+        fits = [fit_background(member, X, y, trials) for member in self._members()]
+        self.estimators_, items, held_out = map(list, zip(*fits, strict=True))
+        if not isinstance(self.weights, str):
+            self.weights_ = np.array(self.weights, dtype=float)
+        elif self.weights == "learn":
+            if trials is None or not trials.target.any():
+                raise ValueError(
+                    "FusedVerifier learns weights on held-out speakers with two sessions each, and there are too "
+                    'few. Add speakers or sessions, or use weights="equal".'
+                )
+            columns = np.column_stack(held_out)
+            hard = hard_trials(trials, (columns / (columns.std(axis=0) + 1e-12)).sum(axis=1))
+            self.weights_ = likelihood_ratio_weights(columns[hard], trials.target[hard], 0.5)[0]
+        else:
+            impostors = [s[~trials.target] if trials else _training_scores(e, i, y) for e, i, s in fits]
+            self.weights_ = 1 / np.array([len(s) and s.std() or 1 for s in impostors]) / len(fits)
+        return Bundle(*items), trials and np.column_stack(held_out) @ self.weights_
+
+    def _chains(self) -> list[Chain]:
+        check_is_fitted(self, "estimators_")
+        return [Chain(estimator) for estimator in self.estimators_]
+
+    def _represent(self, X: Any) -> Any:
+        return Bundle(*(chain.represent(X) for chain in self._chains()))
+
+    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
+        parts = [
+            chain.speakers(items.parts[k], groups, names, [old and old[k] for old in olds])
+            for k, chain in enumerate(self._chains())
+        ]
+        return list(zip(*parts, strict=True))
+
+    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
+        parts = zip(self.weights_, self._chains(), items.parts, zip(*models, strict=True), strict=True)
+        return sum(weight * chain.score(part, members, pairs) for weight, chain, part, members in parts)
+
+    def _screen(self, items: Any, models: Sequence[Any]) -> NDArray[np.bool_]:
+        parts = zip(self._chains(), items.parts, zip(*models, strict=True), strict=True)
+        return np.all([chain.verifier._screen(part, members) for chain, part, members in parts], axis=0)
+
+    def _forget(self, names: Collection[str]) -> None:
+        if hasattr(self, "estimators_"):
+            self.estimators_ = [without(estimator, names) for estimator in self.estimators_]

@@ -1,0 +1,139 @@
+"""Trials among speakers that a model did not train on. Calibration and fusion learn from them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skspeaker.audio import Recording
+from skspeaker.scoring._rows import group_rows, session_numbers, spread_sample, take
+from skspeaker.scoring._unwrap import Chain, fit_background
+
+MIN_SPEAKERS = 6  # two in each of three folds, which leaves a cohort to train on
+_MANY_SPEAKERS = 100  # from here on, five folds that share one background model; below, three that do not
+_MAX_SPEAKERS = 400
+_MAX_CLAIMED = 200
+_RECORDINGS_PER_SPEAKER = 16
+_SINGLES_PER_HALF = 2
+_SHORT_SECONDS = 3
+
+
+class _Fold(NamedTuple):
+    """Its speakers, its probes, the groups of those that make models, and which pairs are trials."""
+
+    names: NDArray[Any]
+    probes: NDArray[np.intp]
+    groups: list[NDArray[np.intp]]
+    is_trial: NDArray[np.bool_]
+
+    def scores(self, chain: Chain, probes: Any) -> NDArray[np.float64]:
+        items = chain.represent(take(probes, self.probes))
+        return chain.score(items, chain.speakers(items, self.groups))[self.is_trial].astype(np.float64)
+
+
+@dataclass(frozen=True)
+class HeldOutTrials:
+    """The recordings to score, the folds, and one value of each other array for every trial."""
+
+    probes: Any
+    folds: list[_Fold]
+    many_speakers: bool
+    claimed: NDArray[np.intp]
+    actual: NDArray[np.intp]
+    enrolment_seconds: NDArray[np.float64]
+    test_seconds: NDArray[np.float64]
+
+    @property
+    def target(self) -> NDArray[np.bool_]:
+        return self.claimed == self.actual
+
+    @property
+    def speaker_pairs(self) -> NDArray[np.intp]:
+        """A number for each trial's ordered pair of speakers."""
+        return np.unique(self.claimed * (self.actual.max() + 1) + self.actual, return_inverse=True)[1]
+
+    def through(self, step: Any) -> "HeldOutTrials":
+        """The same trials as the steps after this fitted one see them."""
+        return replace(self, probes=step.transform(self.probes))
+
+    def scores(self, estimator: Any, X: Any, y: NDArray[Any]) -> NDArray[np.float64]:
+        """Score each fold with a clone that was fitted without its speakers."""
+        scores = []
+        for fold in self.folds:
+            train = np.flatnonzero(~np.isin(y, fold.names))
+            scores.append(fold.scores(Chain(fit_background(estimator, take(X, train), y[train])[0]), self.probes))
+        return np.concatenate(scores)
+
+    def frozen_scores(self, chain: Chain) -> NDArray[np.float64]:
+        return np.concatenate([fold.scores(chain, self.probes) for fold in self.folds])
+
+
+def _enrolments(rows: NDArray[np.intp], sessions: NDArray[np.intp], rng: Any) -> list[NDArray[np.intp]]:
+    """Ways to enrol one speaker: from each half of their sessions, pooled and from single recordings."""
+    groups = []
+    for half in (rows[sessions[rows] % 2 == parity] for parity in (0, 1)):
+        groups += [half] if len(half) > 1 else []
+        groups += list(rng.permutation(half)[:_SINGLES_PER_HALF, None])
+    return groups
+
+
+def _middle(recording: Recording, seconds: float) -> Recording:
+    start = (recording.start or 0) + (seconds - _SHORT_SECONDS) / 2
+    return replace(recording, start=start, end=start + _SHORT_SECONDS)
+
+
+def plan_trials(
+    X: Any, y: NDArray[Any], rng: Any, *, trained_on: Collection[str] | None = None, seconds: Any = None
+) -> HeldOutTrials | None:
+    """Lay out the trials, or return None if there are too few speakers.
+
+    `trained_on` is given for a model that is already fitted: all others then form one fold. Given their
+    `seconds`, recordings are also tested as short clips, so that calibration sees what length does to a score.
+    """
+    names, groups = group_rows(y)
+    sessions = session_numbers(X, y)
+    unheard = [i for i in rng.permutation(len(names)) if str(names[i].item()) not in (trained_on or ())]
+    if len(unheard) < (MIN_SPEAKERS if trained_on is None else 2):
+        return None
+    several = [i for i in unheard if sessions[groups[i]].any()]
+    claimed = set((several or unheard)[:_MAX_CLAIMED])
+    speakers = sorted(unheard, key=lambda i: i not in claimed)[:_MAX_SPEAKERS]
+    many = len(names) >= _MANY_SPEAKERS
+    n_folds = -(-len(speakers) // _MANY_SPEAKERS) if trained_on is not None else 5 if many else 3
+    seconds = np.ones(len(y)) if seconds is None else seconds
+    may_cut = seconds > 1.5 * _SHORT_SECONDS
+    folds, columns, sources, clips = [], [], [], []
+    for members in (speakers[fold::n_folds] for fold in range(n_folds)):
+        samples = [groups[i][spread_sample(sessions[groups[i]], _RECORDINGS_PER_SPEAKER)] for i in members]
+        whole = np.concatenate(samples)
+        rows = np.concatenate([whole, whole[may_cut[whole]]])
+        is_clip = np.arange(len(rows)) >= len(whole)
+        actual = np.searchsorted(names, y[rows])
+        models = [
+            group
+            for i in members
+            if i in claimed
+            for group in _enrolments(np.flatnonzero((actual == i) & ~is_clip), sessions[rows], rng)
+        ]
+        if not models:
+            continue
+        owners = np.array([actual[group[0]] for group in models])
+        same_session = np.column_stack([np.isin(sessions[rows], sessions[rows[group]]) for group in models])
+        is_trial = ~(same_session & (actual[:, None] == owners))
+        lengths = np.where(is_clip, _SHORT_SECONDS, seconds[rows])
+        enrolled = np.array([lengths[group].sum() for group in models])
+        tests, claims = np.nonzero(is_trial)
+        folds.append(_Fold(names[members], len(sources) + np.arange(len(rows)), models, is_trial))
+        columns.append((owners[claims], actual[tests], enrolled[claims], lengths[tests]))
+        sources += rows.tolist()
+        clips += is_clip.tolist()
+    probes = _probes(X, sources, clips, seconds)
+    return HeldOutTrials(probes, folds, many, *map(np.concatenate, zip(*columns, strict=True)))
+
+
+def _probes(X: Any, sources: Sequence[int], clips: Sequence[bool], seconds: Any) -> Any:
+    if not any(clips):
+        return take(X, np.array(sources))
+    return [_middle(X[i], seconds[i]) if clip else X[i] for i, clip in zip(sources, clips, strict=True)]

@@ -1,0 +1,119 @@
+"""T-norm, as a wrapper and as the step after a verifier."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import validate_data
+
+from skspeaker.features._validation import holds_frames, refuse_audio
+from skspeaker.scoring._normalization import CohortNormalizer, NormalizedSpeaker
+from skspeaker.scoring._unwrap import Chain, fit_background, replace_verifier
+from skspeaker.scoring._verifier import Groups, Pairs, Verifier, pair_indices
+
+_NEEDS_SCORES = (
+    "TNormScorer() takes the scores of the verifier before it, with a column for each speaker that it is "
+    "fitted on. Put it straight after one, such as UBMAdapter, or wrap one: TNormScorer(UBMAdapter())."
+)
+
+
+class ScoreColumns(Verifier):
+    """A score matrix as a verifier: an item is a row, and a speaker's model is the number of a column."""
+
+    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+        items = self._validated(X, reset=True)
+        self.columns_ = np.unique(y)
+        if items.shape[1] != len(self.columns_):
+            raise ValueError(f"X has {items.shape[1]} columns for {len(self.columns_)} speakers. {_NEEDS_SCORES}")
+        return items
+
+    def _validated(self, X: Any, reset: bool) -> Any:
+        refuse_audio(self, X, "scores")
+        if holds_frames(X):
+            raise ValueError(_NEEDS_SCORES)
+        return validate_data(self, X.to_numpy() if hasattr(X, "iloc") else X, reset=reset, dtype=[np.float64, np.float32])
+
+    def _represent(self, X: Any) -> Any:
+        return self._validated(X, reset=False)
+
+    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
+        if hasattr(self, "_assigned"):
+            raise ValueError(f"Enroll with the whole Pipeline, not with its last step. {_NEEDS_SCORES}")
+        return np.searchsorted(self.columns_, names).tolist()
+
+    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
+        rows, columns = pair_indices(pairs, len(items), len(models))
+        return items[rows, np.asarray(models)[columns]]
+
+
+class TNormScorer(CohortNormalizer):
+    """Test normalisation: (score - mean) / deviation of the test recording's scores on a cohort.
+
+    The cohort is the speakers that `fit` saw, less the claimed speaker. It takes three.
+    After Auckenthaler, Carey and Lloyd-Thomas (2000).
+
+    Parameters
+    ----------
+    estimator : verifier, or a Pipeline that ends in one, optional
+        The verifier to normalise. Without it, this must be the step after a verifier; both spellings give
+        the same scores, and `enroll` folds the two steps into this one.
+
+    Examples
+    --------
+    >>> scores = [[9.0, 1.0, 3.0], [0.0, 5.0, 1.0], [2.0, 0.0, 7.0]]
+    >>> float(TNormScorer().fit_transform(scores, ["ann", "bob", "cy"])[0, 0].round(6))
+    7.0
+    """
+
+    def __init__(self, estimator: Any = None) -> None:
+        self.estimator = estimator
+
+    @property
+    def _follows_verifier(self) -> bool:
+        return self.estimator is None
+
+    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+        estimator = ScoreColumns() if self.estimator is None else self.estimator
+        self.estimator_, items, _ = fit_background(estimator, X, y)
+        self._learn_cohort(items, y, "t", None, None)
+        return items
+
+    def _fit_and_enroll(self, X: Any, y: Any) -> Any:
+        items = super()._fit_and_enroll(X, y)
+        if self.estimator is None:
+            self.estimator_._assigned = True
+        return items
+
+    def _around(self, previous: Any) -> "TNormScorer":
+        """The wrapped form of `previous` followed by this step, fitted if they are."""
+        wrapped = TNormScorer(clone(previous))
+        if not hasattr(self, "speakers_"):
+            return wrapped
+        speakers = Chain.fitted(previous).verifier.speakers_
+        if sorted(speakers) != self.classes_.tolist():
+            raise ValueError(_NEEDS_SCORES)
+        vars(wrapped).update(vars(self), estimator=wrapped.estimator)
+        wrapped.estimator_ = replace_verifier(previous, lambda verifier: verifier._set_speakers({}))
+        wrapped._t_models = [speakers[name] for name in self.classes_.tolist()]
+        return wrapped._set_speakers({name: NormalizedSpeaker(str(name), model) for name, model in speakers.items()})
+
+
+class VerifierPipeline(Pipeline):
+    """A ``Pipeline`` whose `fit` does not score the training recordings for a final ``TNormScorer()``.
+
+    That step learns nothing from the scores, and they would cost recordings x speakers.
+    """
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Fit each step."""
+        last = self.steps[-1][1]
+        if not (getattr(last, "_follows_verifier", False) and isinstance(self.steps[-2:][0][1], Verifier)) or len(self) < 2:
+            return super().fit(X, y, **params)
+        head = Pipeline(self.steps[:-1], memory=self.memory, verbose=self.verbose).fit(X, y, **params)
+        self.steps = [*head.steps, self.steps[-1]]
+        speakers = head.classes_
+        last.fit(np.broadcast_to(0.0, (len(speakers), len(speakers))), speakers)
+        return self

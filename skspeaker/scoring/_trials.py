@@ -1,0 +1,116 @@
+"""Scoring listed pairs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skspeaker.audio import Recording
+from skspeaker.scoring._names import NameIndex
+from skspeaker.scoring._rows import as_rows, describe, positions_in_caller, take
+from skspeaker.scoring._unwrap import Chain
+
+
+def _numbered(values: Any) -> tuple[list[Any], NDArray[np.intp]]:
+    """The distinct values in order of appearance, and each value's number. Hashing beats sorting text."""
+    numbers: dict[Any, int] = {}
+    inverse = np.array([numbers.setdefault(value, len(numbers)) for value in values], dtype=np.intp)
+    return list(numbers), inverse
+
+
+def _select(X: Any, rows: Sequence[Any], wanted: list[tuple[int, int | None]]) -> Any:
+    """The wanted (position, channel) pairs of `X`."""
+    unsplit = [(i, channel) for i, channel in wanted if channel != rows[i].channel]
+    if unsplit and isinstance(rows[0], Recording):
+        return [replace(rows[i], channel=channel) for i, channel in wanted]
+    if any(channel for _, channel in unsplit):
+        raise ValueError(
+            "The trial list picks sides of calls, but these features were not made from single sides. "
+            "Pass the recordings, or extract features from Recording(path, channel=...)."
+        )
+    return take(X, [i for i, _ in wanted])
+
+
+def score_trials(model: Any, X: Any, trials: Any) -> NDArray[np.float64]:
+    """Score a trial list. Only the listed pairs are computed, and only the listed recordings decoded.
+
+    A name matches a ``Recording.id``, else a unique ending of a path, with or without its suffix. The
+    enrolment side is an enrolled name, else a recording in ``X``.
+
+    Parameters
+    ----------
+    model : fitted model
+        As in `enroll`.
+    X : sequence of recordings, Frames, or a DataFrame of vectors indexed by name
+    trials : Trials
+        Its ``channel`` picks the side of each test recording.
+
+    Returns
+    -------
+    scores : array of shape (n_trials,)
+
+    Examples
+    --------
+    >>> from skspeaker import enroll, make_msheq_system
+    >>> from skspeaker.datasets import Trials, make_voices
+    >>> voices = make_voices(n_speakers=4, random_state=0)
+    >>> model = make_msheq_system(random_state=0).fit(voices.data, voices.target)
+    >>> test = voices.data[0].id
+    >>> target, impostor = score_trials(model, voices.data, Trials(model.classes_[:2], [test, test]))
+    >>> bool(target > impostor)
+    True
+    """
+    chain = Chain.fitted(model)
+    if not (hasattr(trials, "enroll") and hasattr(trials, "test")):
+        raise TypeError("trials must be Trials. Read a file with read_trials, or build Trials(enroll, test).")
+    if not len(trials.test):
+        return np.empty(0)
+    X = as_rows(X)
+    rows = describe(X)
+    index = NameIndex(rows)
+    wanted: dict[tuple[int, int | None], int] = {}
+
+    def item(name: str, channel: int | None, missing: str) -> int:
+        position = index.find(name, channel, missing)
+        return wanted.setdefault((position, rows[position].channel if channel is None else channel), len(wanted))
+
+    channels = [None] * len(trials.test) if trials.channel is None else trials.channel.tolist()
+    tests, test_numbers = _numbered(zip(trials.test.tolist(), channels, strict=True))
+    test_items = np.array([item(*test, "is not") for test in tests])
+    n_tested = len(wanted)
+    names, model_numbers = _numbered(trials.enroll.tolist())
+    models = {str(name): speaker for name, speaker in chain.verifier.speakers_.items()}
+    singles = {name: item(name, None, "is neither enrolled nor") for name in names if name not in models}
+    with positions_in_caller([position for position, _ in wanted]):
+        items = chain.represent(_select(X, rows, list(wanted)))
+        if singles:
+            models.update(zip(singles, chain.speakers(items, list(np.c_[list(singles.values())])), strict=True))
+    pairs = (test_items[test_numbers], model_numbers)
+    return chain.score(items[:n_tested], [models[name] for name in names], pairs).astype(np.float64)
+
+
+def compare(model: Any, A: Any, B: Any) -> NDArray[np.float64]:
+    """Score pairs of recordings: ``A[i]`` is enrolled and ``B[i]`` tested.
+
+    Parameters
+    ----------
+    model : fitted model
+        As in `enroll`.
+    A, B : sequences of recordings, of one length
+
+    Examples
+    --------
+    >>> from skspeaker import CosineScorer
+    >>> model = CosineScorer().fit([[1, 0], [0, 1]], ["ann", "bob"])
+    >>> compare(model, [[3, 4], [3, 4]], [[6, 8], [4, -3]]).round(6) + 0
+    array([1., 0.])
+    """
+    chain = Chain.fitted(model)
+    A, B = as_rows(A), as_rows(B)
+    if len(A) != len(B):
+        raise ValueError(f"A has {len(A)} recordings and B has {len(B)}. compare takes one of each for a pair.")
+    positions = np.arange(len(A))
+    models = chain.speakers(chain.represent(A), list(positions[:, None]))
+    return chain.score(chain.represent(B), models, (positions, positions)).astype(np.float64)
