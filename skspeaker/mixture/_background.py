@@ -1,0 +1,63 @@
+"""What the estimators that stand on a `UBM` share."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.frozen import FrozenEstimator
+
+from skspeaker._parallel import map_items
+from skspeaker.features._frames import Frames
+from skspeaker.features._validation import check_frames
+from skspeaker.mixture._gaussians import Gaussians
+from skspeaker.mixture._statistics import Statistics
+from skspeaker.mixture._ubm import UBM
+
+
+def summed_statistics(gaussians: Gaussians, squares: bool, recordings: Sequence[Any]) -> Any:
+    """The statistics of several recordings' frames together."""
+    return sum(gaussians.statistics(np.asarray(frames), squares=squares) for frames in recordings)
+
+
+class OnBackground(BaseEstimator):
+    """An estimator that trains a `UBM`, or is given one."""
+
+    ubm: Any
+
+    def __sklearn_clone__(self) -> Any:
+        # A fitted background model is a setting of this estimator, not something that it learned.
+        twin = super().__sklearn_clone__()
+        if isinstance(self.ubm, UBM) and hasattr(self.ubm, "means_"):
+            twin.ubm = copy(self.ubm)
+        return twin
+
+    def _fit_ubm(self, X: Any) -> list[Any]:
+        """Set `ubm_`, and return each recording's frames."""
+        X = check_frames(self, X, reset=True)
+        given = self.ubm.estimator if isinstance(self.ubm, FrozenEstimator) else self.ubm
+        if given is None:
+            names = ("n_components", "max_iter", "max_frames", "random_state", "n_jobs", "verbose")
+            self.ubm_ = UBM(**{name: getattr(self, name) for name in names}).fit(X)
+        elif not isinstance(given, UBM):
+            raise ValueError(f"{type(self).__name__}: ubm must be a UBM or None; got {given!r}.")
+        elif hasattr(given, "means_"):
+            check_frames(given, X, reset=False)
+            self.ubm_ = copy(given)
+        else:
+            self.ubm_ = clone(given).fit(X)
+        return _recordings(X)
+
+    def _recordings(self, X: Any) -> list[Any]:
+        return _recordings(check_frames(self, X, reset=False))
+
+    def _statistics(self, groups: Sequence[Sequence[Any]], *, squares: bool = False) -> Iterator[Statistics]:
+        """The statistics of each group of recordings."""
+        return map_items(partial(summed_statistics, self.ubm_._gaussians(), squares), groups, self)
+
+
+def _recordings(X: Any) -> list[Any]:
+    """Each recording's frames, left on disk if they are there. A table's row is a recording of one frame."""
+    return [track.features for track in X._tracks] if isinstance(X, Frames) else list(X[:, None])
