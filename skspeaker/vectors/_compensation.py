@@ -1,0 +1,134 @@
+"""Linear maps that remove what varies within a speaker."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.extmath import randomized_svd
+
+from skspeaker._parallel import map_batches, slices
+from skspeaker._parameters import check_number
+from skspeaker.scoring._rows import group_rows, labelled_rows
+from skspeaker.scoring._verifier import Groups
+from skspeaker.vectors._scatter import deviations, require_repeats, within_covariance
+from skspeaker.vectors._validation import check_vectors
+
+_EXACT_SVD_SIZE = 1000  # up to this many vectors or dimensions, an exact decomposition is also the faster
+_AUTO_MAX_DIRECTIONS = 150
+_NAP_MAX_VALUES = 2**27  # the scatter is estimated from at most 0.5 GB of vectors
+
+
+class _Compensation(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from vectors ``X`` and their speakers ``y``."""
+        vectors = check_vectors(self, X, reset=True)
+        self._learn(vectors, group_rows(labelled_rows(vectors, y)[1])[1])
+        self.mean_ = vectors.mean(axis=0, dtype=np.float64).astype(vectors.dtype)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Centre the vectors and apply the map."""
+        vectors = check_vectors(self, X, reset=False)
+        result = np.empty(vectors.shape, vectors.dtype)
+        parts = slices(len(vectors), 256)
+        for part, block in zip(parts, map_batches(self._apply, [vectors[p] for p in parts], None), strict=True):
+            result[part] = block
+        return result
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class NAP(_Compensation):
+    """Nuisance attribute projection: centre, then remove the leading directions of within-speaker scatter.
+
+    After Solomonoff, Campbell and Boardman (2005).
+
+    Parameters
+    ----------
+    n_components : int or "auto", default="auto"
+        The number of directions to remove. "auto" is a tenth of the rank of the scatter, at most 150.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_dimensions)
+        The orthonormal directions.
+    mean_ : ndarray of shape (n_dimensions,)
+
+    Examples
+    --------
+    >>> X, y = [[1, 5], [1, -5], [-1, 3], [-1, -3]], ["ann", "ann", "bob", "bob"]
+    >>> NAP(1).fit(X, y).transform([[1, 4]]).round(6) + 0
+    array([[1., 0.]])
+    """
+
+    def __init__(self, n_components: Any = "auto") -> None:
+        self.n_components = n_components
+
+    def _learn(self, vectors: NDArray[Any], groups: Groups) -> None:
+        check_number(self, "n_components", integer=True, also=("auto",))
+        require_repeats(self, groups)
+        size = vectors.shape[1]
+        # Past the limit, take the same share of each speaker's vectors, and of the speakers if need be.
+        step = -(-vectors.size // _NAP_MAX_VALUES)
+        groups = [group[:: min(step, len(group) - 1)] for group in groups if len(group) > 1]
+        groups = groups[:: max(1, sum(map(len, groups)) * size // _NAP_MAX_VALUES)]
+        rank = min(sum(map(len, groups)) - len(groups), size - 1)
+        count = min(-(-rank // 10), _AUTO_MAX_DIRECTIONS) if self.n_components == "auto" else self.n_components
+        if count > rank:
+            raise ValueError(
+                f"NAP cannot remove n_components={count} directions: with n_features={size} and these "
+                f'recordings there are at most {rank}. Use fewer, or "auto".'
+            )
+        residuals = deviations(vectors, groups)
+        if min(residuals.shape) <= _EXACT_SVD_SIZE or not count:
+            directions = linalg.svd(residuals, full_matrices=False, overwrite_a=True)[2] if count else residuals
+        else:
+            directions = randomized_svd(residuals, count, n_oversamples=30, n_iter=3, random_state=0)[2]
+        self.components_ = directions[:count].copy()
+
+    def _apply(self, vectors: NDArray[Any]) -> NDArray[Any]:
+        centred = vectors - self.mean_
+        centred -= (centred @ self.components_.T) @ self.components_
+        return centred
+
+
+class WCCN(_Compensation):
+    """Within-class covariance normalisation: centre, then make the within-speaker covariance the identity.
+
+    After Hatch, Kajarekar and Stolcke (2006).
+
+    Parameters
+    ----------
+    shrinkage : float or "auto", default="auto"
+        The share of a scaled identity that is mixed into the covariance. "auto" is d / (d + n - k) for
+        n vectors of d dimensions from k speakers, so it fades as data grows.
+
+    Attributes
+    ----------
+    whitening_ : ndarray of shape (n_dimensions, n_dimensions)
+        The inverse square root of the covariance.
+    mean_ : ndarray of shape (n_dimensions,)
+
+    Examples
+    --------
+    >>> X, y = [[0], [4], [8], [20], [24], [28]], ["ann"] * 3 + ["bob"] * 3
+    >>> WCCN().fit_transform(X, y).ravel()
+    array([-3.5, -2.5, -1.5,  1.5,  2.5,  3.5])
+    """
+
+    def __init__(self, shrinkage: Any = "auto") -> None:
+        self.shrinkage = shrinkage
+
+    def _learn(self, vectors: NDArray[Any], groups: Groups) -> None:
+        check_number(self, "shrinkage", 0, 1, also=("auto",))
+        variances, axes = linalg.eigh(within_covariance(self, vectors, groups, self.shrinkage))
+        self.whitening_ = ((axes / np.sqrt(variances)) @ axes.T).astype(vectors.dtype)
+
+    def _apply(self, vectors: NDArray[Any]) -> NDArray[Any]:
+        return (vectors - self.mean_) @ self.whitening_

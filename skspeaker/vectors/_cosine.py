@@ -1,0 +1,60 @@
+"""Cosine scoring."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skspeaker.scoring._verifier import Groups, Pairs, Verifier
+from skspeaker.vectors._products import inner_products
+from skspeaker.vectors._scatter import group_sums
+from skspeaker.vectors._validation import check_vectors, unit_length
+
+
+def _directions(vectors: NDArray[Any]) -> NDArray[Any]:
+    """Rows of a direction and, last, a length of 1. A model has the same form, with the length of its sum."""
+    rows = np.ones((len(vectors), vectors.shape[1] + 1), vectors.dtype)
+    unit_length(vectors, out=rows[:, :-1])
+    return rows
+
+
+class CosineScorer(Verifier):
+    """Score by the cosine between a vector and the sum of a speaker's unit vectors.
+
+    It learns nothing, and does not centre: put `NAP`, `WCCN` or ``StandardScaler`` before it for that.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        The number of threads; -1 is one for each core.
+
+    Examples
+    --------
+    >>> CosineScorer().fit([[1, 0], [0, 1]], ["ann", "bob"]).transform([[3, 4]])
+    array([[0.6, 0.8]])
+    """
+
+    def __init__(self, *, n_jobs: int | None = None) -> None:
+        self.n_jobs = n_jobs
+
+    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+        return _directions(check_vectors(self, X, reset=True))
+
+    def _represent(self, X: Any) -> Any:
+        return _directions(check_vectors(self, X, reset=False))
+
+    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
+        updates = [(row, old) for row, old in enumerate(olds) if old is not None]
+        if not updates and len(groups) == len(items) and np.array_equal(np.concatenate(groups), range(len(items))):
+            return items  # each item is its own model, so a cohort is held once for both of its sides
+        models = group_sums(items, groups)
+        sums = models[:, :-1]
+        for row, old in updates:
+            sums[row] += old[:-1] * old[-1]
+        models[:, -1] = np.sqrt(np.vecdot(sums, sums))
+        unit_length(sums, out=sums)
+        return models
+
+    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
+        return inner_products(items[:, :-1], np.asarray(models)[:, :-1], pairs, self.n_jobs)

@@ -1,0 +1,32 @@
+"""Inner products of items and models."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skspeaker._parallel import map_batches, slices
+from skspeaker.scoring._verifier import Pairs
+
+_ROWS_AT_ONCE = 256
+_VALUES_AT_ONCE = 2**18
+
+
+def _times(models: NDArray[Any], items: NDArray[Any]) -> NDArray[Any]:
+    return items @ models.T
+
+
+def inner_products(items: NDArray[Any], models: NDArray[Any], pairs: Pairs, n_jobs: int | None) -> NDArray[Any]:
+    """The product of every item with every model, or of the listed pairs."""
+    dtype = np.result_type(items, models)
+    if pairs:
+        scores = np.empty(len(pairs[0]), dtype)
+        for part in slices(len(scores), _VALUES_AT_ONCE // items.shape[1] + 1):
+            scores[part] = np.einsum("ij,ij->i", items[pairs[0][part]], models[pairs[1][part]])
+        return scores
+    scores = np.empty((len(items), len(models)), dtype)
+    parts = slices(len(items), _ROWS_AT_ONCE)
+    for part, block in zip(parts, map_batches(partial(_times, models), [items[p] for p in parts], n_jobs), strict=True):
+        scores[part] = block
+    return scores
