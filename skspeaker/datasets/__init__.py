@@ -6,6 +6,7 @@ from skspeaker.datasets._librispeech import fetch_librispeech
 from skspeaker.datasets._manifest import load_manifest
 from skspeaker.datasets._read_trials import read_scores, read_trials
 from skspeaker.datasets._trials import Trials
+from skspeaker.datasets._voices import make_voices
 from skspeaker.datasets._write_scores import write_scores
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "load_folder",
     "load_kaldi",
     "load_manifest",
+    "make_voices",
     "read_scores",
     "read_trials",
     "write_scores",
