@@ -132,6 +132,8 @@ def _find_header(
             header = _cells(line, separator)
             if len(header) > MAX_COLUMNS or not is_header(header):
                 continue
+            if _is_row(header, [_cells(text, separator) for text in sample]):
+                continue
             above = [_cells(text, separator) for text in sample[:n]]
             if separator == " " and _usual_width([*sample[n + 1 :], line], " ") != len(header):
                 continue  # The words of a title.
@@ -143,6 +145,18 @@ def _find_header(
                     raise line_error(path, number, problem)
             return n + 1, separator, header
     return 0, sep or _guess_separator(sample), []
+
+
+def _is_row(cells: list[str], rows: list[list[str]]) -> bool:
+    """Whether a line such as "utt1 utt2 target" is a trial whose names only look like a header's."""
+
+    def shape(row: list[str]) -> list[str]:
+        return ["" if is_label(cell) or is_number(cell) else re.sub(r"\d+", "0", cell) for cell in row]
+
+    values = [cell for cell in cells if is_number(cell) or is_label(cell)]
+    if len(values) == len(cells) - 2 and not {"target", "same"}.issuperset(map(str.lower, values)):
+        return True
+    return any(row != cells and shape(row) == shape(cells) for row in rows)
 
 
 def _guess_separator(sample: list[str]) -> str:

@@ -98,11 +98,14 @@ def test_one_file_in_many_spellings(write, text):
         (read_trials, "Ann Lee\tcall 1.wav\t1", ("1", "Ann Lee", "call 1.wav")),
         (read_trials, "a,b c target", ("1", "a,b", "c")),
         (read_trials, "#1 c target", ("1", "#1", "c")),
+        (read_trials, "utt1 utt2 target\nutt3 utt4 nontarget", ("1", "utt1", "utt2")),
+        (read_trials, "utt1 utt2 target\nann bob nontarget", ("0", "ann", "bob")),
+        (read_trials, "model test nontarget\nann bob target", ("0", "model", "test")),
         (read_scores, "12 34 0.5\n12 35 1", (None, "12", "34")),
         (read_scores, "0.5 12 34\n1 12 35", (None, "12", "34")),
         (read_scores, "a b 1.0\na c 0.0", (None, "a", "b")),
     ],
-    ids=range(11),
+    ids=lambda value: value[-25:] if isinstance(value, str) else None,
 )
 def test_the_whole_file_decides_the_layout(write, read, text, first):
     trials = read(write(text))
