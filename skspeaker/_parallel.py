@@ -3,46 +3,16 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
-from itertools import chain
+from functools import partial
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
-from threadpoolctl import ThreadpoolController
-from tqdm.auto import tqdm
+from joblib.parallel import get_active_backend
 
+from skspeaker._blas import one_blas_thread
 from skspeaker._parameters import title
 
 _thread = threading.local()
-
-
-@cache
-def thread_pools() -> ThreadpoolController:
-    """The BLAS and OpenMP pools. Finding them takes milliseconds, so it is done once."""
-    return ThreadpoolController()
-
-
-class _OneBlasThread:
-    """Holds BLAS to one thread. The setting is global, so the last thread to leave restores it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._holders:
-                self._limit = thread_pools().limit(limits=1, user_api="blas")
-            self._holders += 1
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._holders -= 1
-            if not self._holders:
-                self._limit.restore_original_limits()
-
-
-one_blas_thread = _OneBlasThread()
 
 
 @contextmanager
@@ -56,22 +26,38 @@ def _inside_loop() -> Iterator[None]:
 
 
 def _run(function: Callable[[Any], Any], batch: Any) -> Any:
-    # One BLAS thread is faster on cache-sized blocks, and makes results independent of n_jobs.
-    with one_blas_thread, _inside_loop():
+    with one_blas_thread(), _inside_loop():
         return function(batch)
 
 
-def progress(description: str, total: int, verbose: Any) -> tqdm:
-    """A progress bar, shown only on request and never inside another loop."""
-    return tqdm(desc=description, total=total, disable=not verbose or getattr(_thread, "busy", False))
+@contextmanager
+def progress(description: str, total: int, verbose: Any) -> Iterator[Callable[[int], Any]]:
+    """Give a function that advances a progress bar, which is shown on request and never inside another loop."""
+    if not verbose or getattr(_thread, "busy", False):
+        yield lambda steps: None
+        return
+    from tqdm.auto import tqdm  # in a notebook this imports the widgets
+
+    with tqdm(desc=description, total=total) as bar:
+        yield bar.update
+
+
+def _unchanged(value: Any) -> Any:
+    return value
 
 
 def map_batches(function: Callable[[Any], Any], batches: Sequence[Any], n_jobs: int | None) -> Iterator[Any]:
     """Yield `function(batch)` in order. A loop within a loop stays on its own thread."""
-    if len(batches) < 2 or getattr(_thread, "busy", False) or effective_n_jobs(n_jobs) == 1:
-        return (_run(function, batch) for batch in batches)
-    parallel = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
-    return parallel(delayed(_run)(function, batch) for batch in batches)
+    with one_blas_thread():
+        if len(batches) < 2 or getattr(_thread, "busy", False) or effective_n_jobs(n_jobs) == 1:
+            yield from (_run(function, batch) for batch in batches)
+            return
+        if client := getattr(get_active_backend()[0], "client", None):
+            # On Dask the function, which holds the model, goes to each worker once and not with every batch.
+            # As the result of a task, unlike scattered data, it can be made again when a worker is lost.
+            function = client.submit(partial(_unchanged, function), pure=False)
+        parallel = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
+        yield from parallel(delayed(_run)(function, batch) for batch in batches)
 
 
 def slices(count: int, size: int) -> list[slice]:
@@ -90,10 +76,7 @@ def map_items(
     size = min(batch_size, len(items) // 16 + 1)
     batches = [items[part] for part in slices(len(items), size)]
     results = map_batches(partial(_each, function), batches, getattr(owner, "n_jobs", None))
-    if not getattr(owner, "verbose", False):
-        yield from chain.from_iterable(results)
-        return
-    with progress(title(owner), len(items), True) as bar:
+    with progress(title(owner), len(items), getattr(owner, "verbose", False)) as advance:
         for batch in results:
-            bar.update(len(batch))
+            advance(len(batch))
             yield from batch

@@ -5,6 +5,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from skspeaker.features import (
+    CMVNTransformer,
     DeltaTransformer,
     FrontEndUnion,
     HEQTransformer,
@@ -17,6 +18,7 @@ from skspeaker.scoring import (
     Augmenter,
     CalibratedVerifier,
     ConditionalAdapter,
+    FusedVerifier,
     ScoreNormalizer,
     TNormScorer,
     VerifierPipeline,
@@ -57,8 +59,15 @@ def make_msheq_system(
     ['features', 'vad', 'heq', 'ubm', 'tnorm']
     """
     work: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
-    branches = [("mfcc", MFCCTransformer(sample_rate=sample_rate)), ("macv", MACVTransformer(sample_rate=sample_rate))]
-    front = [("features", FrontEndUnion(branches, **work)), ("vad", VADTransformer()), ("heq", HEQTransformer(**work))]
+    branches = [
+        ("mfcc", MFCCTransformer(sample_rate=sample_rate)),
+        ("macv", MACVTransformer(sample_rate=sample_rate)),
+    ]
+    front = [
+        ("features", FrontEndUnion(branches, **work)),
+        ("vad", VADTransformer()),
+        ("heq", HEQTransformer(**work)),
+    ]
     adapter = UBMAdapter(random_state=random_state, **work)
     if conditional:
         return Pipeline([*front, ("ubm", ConditionalAdapter(TNormScorer(adapter)))])
@@ -66,7 +75,11 @@ def make_msheq_system(
 
 
 def make_heq_system(
-    *, sample_rate: int | None = None, random_state: Any = None, n_jobs: int | None = -1, verbose: bool = False
+    *,
+    sample_rate: int | None = None,
+    random_state: Any = None,
+    n_jobs: int | None = -1,
+    verbose: bool = False,
 ) -> Pipeline:
     """Skosan and Mashao's system: 30 cepstra, equalisation of whole utterances, and 64 Gaussians.
 
@@ -105,19 +118,80 @@ def make_verifier(
     n_jobs: int | None = -1,
     verbose: bool = False,
 ) -> CalibratedVerifier:
-    """Our best system without pretrained weights, calibrated so that `verify` works at once."""
+    """Our best system without pretrained weights, calibrated so that `verify` works at once.
+
+    Two views of the same hum-free features are scored and averaged. ``equalized`` is histogram-equalised and
+    the more robust; ``aligned`` loses only its cepstral mean, and keeps more of the voice. Each is a
+    supervector, NAP, a cosine and adaptive S-norm, trained on degraded copies too. The band follows the sample
+    rate, and the mixtures, NAP and the cohort follow the amount of data.
+
+    To search, take ``make_verifier().estimator``, which leaves out calibration. Keys worth searching there are
+    ``estimator__fusion__weights``, and under ``estimator__fusion__equalized__`` or ``...aligned__``:
+    ``vad__percentile``, ``supervector__n_components``, ``supervector__temperature``, ``nap__n_components``
+    and ``score__n_top``.
+
+    Parameters
+    ----------
+    false_accept_rate : float, default=0.01
+        The share of impostors that `verify` may accept.
+    sample_rate, random_state, n_jobs, verbose
+        As in `make_msheq_system`.
+
+    Examples
+    --------
+    >>> from skspeaker import enroll, verify
+    >>> from skspeaker.datasets import make_voices
+    >>> background, staff = make_voices(12, random_state=0), make_voices(2, random_state=1)
+    >>> model = make_verifier(0.1, random_state=0).fit(background.data, background.target)
+    >>> office = enroll(model, staff.data[:2], ["ann", "ann"])
+    >>> verify(office, staff.data[2:4], ["ann", "ann"])
+    array([ True, False])
+    """
     work: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
-    mfcc = MFCCTransformer("auto", n_filters="auto", include_c0="relative", sample_rate=sample_rate)
+    audio: dict[str, Any] = {"remove_hum": True, "sample_rate": sample_rate}
+    branches = [
+        ("mfcc", MFCCTransformer(24, n_filters=40, include_c0="relative", **audio)),
+        ("macv", MACVTransformer(**audio)),
+    ]
+    cepstra = slice(24)
+    low_orders = [*range(8), *range(29, 37)]  # c0 to c7 and their deltas, which follow the MACVs
+
+    def view(vad: float, normalizer: Any, align_on: Any) -> Pipeline:
+        supervector = SupervectorTransformer(
+            "auto",
+            relevance=2,
+            temperature=2,
+            evening=0.5,
+            align_on=align_on,
+            max_frames=300_000,
+            random_state=random_state,
+            **work,
+        )
+        return Pipeline(
+            [
+                ("vad", VADTransformer(vad)),
+                ("normalize", normalizer),
+                ("supervector", supervector),
+                ("nap", NAP()),
+                ("score", ScoreNormalizer(CosineScorer(n_jobs=n_jobs), "auto", n_top=100, max_cohort=4000)),
+            ]
+        )
+
+    views = [
+        ("equalized", view(15, HEQTransformer(**work), None)),
+        ("aligned", view(10, CMVNTransformer(with_std=False, columns=cepstra), low_orders)),
+    ]
     system = Pipeline(
         [
-            ("features", FrontEndUnion([("mfcc", mfcc), ("macv", MACVTransformer(sample_rate=sample_rate))], **work)),
-            ("delta", DeltaTransformer()),
-            ("vad", VADTransformer(20)),
-            ("heq", HEQTransformer(**work)),
-            ("supervector", SupervectorTransformer("auto", max_frames=300_000, random_state=random_state, **work)),
-            ("nap", NAP()),
-            ("score", ScoreNormalizer(CosineScorer(n_jobs=n_jobs), method="auto")),
+            ("features", FrontEndUnion(branches, **work)),
+            ("delta", DeltaTransformer(columns=cepstra)),
+            ("fusion", FusedVerifier(views, weights=[0.5, 0.5])),
         ]
     )
-    augmented = Augmenter(system, random_state=random_state)
-    return CalibratedVerifier(augmented, false_accept_rate=false_accept_rate, random_state=random_state, **work)
+    return CalibratedVerifier(
+        Augmenter(system, random_state=random_state),
+        false_accept_rate=false_accept_rate,
+        max_recordings=3000,
+        random_state=random_state,
+        **work,
+    )

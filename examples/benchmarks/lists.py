@@ -11,9 +11,7 @@ from skspeaker.datasets import read_scores, read_trials
 N_TRIALS = 600_000
 N_RECORDINGS = 150_000  # As many as in VoxCeleb1.
 SRE16 = "modelid\tsegment\tside\ttargettype"
-SRE18 = (
-    "modelid\tsegmentid\tside\ttargettype\tnum_enroll_segs\tphone_num_match\tgender\tsource_type\tdata_source"
-)
+SRE18 = "modelid\tsegmentid\tside\ttargettype\tnum_enroll_segs\tphone_num_match\tgender\tsource_type\tdata_source"
 LAYOUTS = {
     "VoxCeleb trials": (read_trials, "", "{bit} {a}.wav {b}.wav"),
     "Kaldi trials": (read_trials, "", "{a} {b} {label}"),

@@ -61,13 +61,9 @@ def time_everything(n_trials):
         "equal_error_rate, convex hull": partial(metrics.equal_error_rate, convex_hull=True),
         "verification_report, 4 conditions": partial(metrics.verification_report, conditions=claimed % 4),
         "confidence_interval": interval,
-        "confidence_interval, paired, both sides": partial(
-            interval, baseline=scores - y, test_speakers=heard
-        ),
+        "confidence_interval, paired, both sides": partial(interval, baseline=scores - y, test_speakers=heard),
     }
-    return dict(
-        zip(functions, best_seconds([partial(f, y, scores) for f in functions.values()]), strict=True)
-    )
+    return dict(zip(functions, best_seconds([partial(f, y, scores) for f in functions.values()]), strict=True))
 
 
 def simulate_coverage(n_speakers, n_runs=400):
@@ -85,9 +81,7 @@ def simulate_coverage(n_speakers, n_runs=400):
     held = []
     for run in range(n_runs):
         common = noise()
-        interval = partial(
-            metrics.confidence_interval, y, common + 2.5 * y, n_resamples=200, random_state=run
-        )
+        interval = partial(metrics.confidence_interval, y, common + 2.5 * y, n_resamples=200, random_state=run)
         baseline = 0.8 * common + 0.6 * noise() + 2 * y
         results = {
             "single trials": (eer, interval(np.arange(len(y)))),

@@ -8,6 +8,7 @@ import numpy as np
 
 from skspeaker.audio._degradation import CODECS, EFFECTS, transcode
 from skspeaker.audio._recording import Recording
+from skspeaker.audio._segments import as_segment
 from skspeaker.audio._sources import Samples
 
 _SEARCHED_SECONDS = 300  # an excerpt comes from this much of a recording's start, to bound time and memory
@@ -44,9 +45,8 @@ class DegradedCopy(Recording):
 
     @classmethod
     def of(cls, original: Recording, recipe: Mapping[str, float], seed: int) -> "DegradedCopy":
-        # As a segment, it shares one decoding with the other copies of its file.
-        start = original.start or 0
-        return cls(**vars(original) | {"start": start, "recipe": recipe, "seed": seed})
+        fields: dict[str, Any] = vars(as_segment(original)) | {"recipe": recipe, "seed": seed}
+        return cls(**fields)
 
     def _alter(self, blocks: Iterator[Any], rate: int) -> Iterator[Any]:
         rng, kept, count = np.random.default_rng(self.seed), [], 0
@@ -60,7 +60,7 @@ class DegradedCopy(Recording):
             yield from kept or [block]
             return
         samples = np.concatenate(kept)
-        samples = _excerpt(samples, int(self.recipe.get("seconds", 30) * rng.uniform(0.5, 1.5) * rate), rng)
+        samples = _excerpt(samples, int(self.recipe.get("seconds", 16) * rng.uniform(0.5, 1.5) * rate), rng)
         samples = samples[rng.integers(rate // 50) :]  # so that codecs and analysis frames fall elsewhere
         for name, effect in EFFECTS.items():
             if rng.random() < self.recipe.get(name, 0):

@@ -75,7 +75,12 @@ def noise(samples: Samples, rate: int, rng: Generator) -> Samples:
     hertz, decibels = _random_curve(rate, rng, rng.uniform(0, 4))
     decibels -= max(0, rng.uniform(-5, 20)) * np.log10(hertz + 50)
     sound = _filtered(rng.standard_normal(len(samples), np.float32), rate, hertz, decibels)
-    return _mixed(samples, sound, rng.uniform(5, 20))
+    return _mixed(samples, sound, rng.uniform(5, 25))
+
+
+def hiss(samples: Samples, rate: int, rng: Generator) -> Samples:
+    """Loud white noise."""
+    return _mixed(samples, rng.standard_normal(len(samples), np.float32), rng.uniform(6, 16))
 
 
 def hum(samples: Samples, rate: int, rng: Generator) -> Samples:
@@ -98,6 +103,7 @@ def transcode(samples: Samples, rate: int, codec: str, rng: Generator) -> Sample
     """Encode and decode with a real codec."""
     container, subtype, levels = CODECS[codec]
     codec_rate = min(_CODEC_RATES, key=lambda candidate: (candidate < rate, abs(candidate - rate)))
+    codec_rate = 8000 if codec == "gsm" else codec_rate  # it exists only on telephones
     gain = np.float32(rng.uniform(0.2, 0.9) / (np.abs(samples).max() + 1e-30))
     signal = samples * gain if rate == codec_rate else soxr.resample(samples * gain, rate, codec_rate)
     buffer = io.BytesIO()
@@ -113,6 +119,7 @@ def transcode(samples: Samples, rate: int, codec: str, rng: Generator) -> Sample
 EFFECTS = {  # in the order in which sound meets them
     "reverberation": reverberation,
     "noise": noise,
+    "hiss": hiss,
     "hum": hum,
     "equalizer": equalizer,
     "clipping": clipping,

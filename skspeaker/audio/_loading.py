@@ -25,9 +25,7 @@ def native_rate(recording: Recording) -> int:
 def _mono_blocks(recording: Recording, source: Source) -> Iterator[Samples]:
     channel, rate = recording.channel, source.rate
     if channel is not None and channel >= source.channels:
-        raise RecordingError(
-            f"channel {channel} was asked for, but it has {source.channels}. Channels count from 0."
-        )
+        raise RecordingError(f"channel {channel} was asked for, but it has {source.channels}. Channels count from 0.")
     first = round((recording.start or 0) * rate)
     last = 2**62 if recording.end is None else round(recording.end * rate)
     if source.frames is not None:
@@ -43,7 +41,7 @@ def _mono_blocks(recording: Recording, source: Source) -> Iterator[Samples]:
         if not (block.max() < _MAX_AMPLITUDE and block.min() > -_MAX_AMPLITUDE):
             raise RecordingError("it holds NaN, infinite or huge samples. Repair the audio or remove it.")
         width = block.shape[1]
-        yield np.ascontiguousarray(block[:, 0]) if width == 1 else block @ np.full(width, 1 / width, np.float32)
+        yield (np.ascontiguousarray(block[:, 0]) if width == 1 else block @ np.full(width, 1 / width, np.float32))
     if not count and first:
         raise RecordingError(f"start={recording.start} s lies past its end. Times are in seconds.")
     if not count:

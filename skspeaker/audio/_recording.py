@@ -100,7 +100,7 @@ def channel_index(channel: Any) -> int | None:
             return "ab".index(text)
         if text.isdecimal():
             return int(text)
-    elif isinstance(channel, Integral | float) and channel >= 0 and float(channel).is_integer():
+    elif isinstance(channel, Integral | float) and float(channel) >= 0 and float(channel).is_integer():
         return int(channel)
     raise ValueError(f'channel must be a number that counts from 0, "A" or "B"; got {channel!r}.')
 

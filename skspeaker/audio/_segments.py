@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from skspeaker._scratch import Scratch
 from skspeaker.audio._limits import check_limits
+from skspeaker.audio._recording import Recording
 from skspeaker.audio._sources import BLOCK_VALUES, Samples, Source, open_source
 
 _cache_lock = threading.Lock()
@@ -50,6 +52,11 @@ class _DecodedFile:
 @lru_cache(maxsize=16)
 def _decoded_file(place: Any, version: Any, rate: int, channels: int) -> _DecodedFile:
     return _DecodedFile(place, rate, channels)
+
+
+def as_segment(recording: Recording) -> Recording:
+    """The same audio as a segment, so that it shares one decoding with the other segments of its file."""
+    return replace(recording, start=recording.start or 0)
 
 
 def seekable(place: Any, source: Source) -> Source:

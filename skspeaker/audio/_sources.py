@@ -136,7 +136,7 @@ def _file_source(place: Any, stack: ExitStack) -> Source:
         raise RecordingError(f"{cause}. Check the path.")
     if not (len(place) if in_memory else Path(place).stat().st_size):
         raise RecordingError("the file is empty (0 bytes). Remove it.")
-    file = stack.enter_context(io.BytesIO(place) if in_memory else Path(place).open("rb"))  # noqa: SIM115
+    file: Any = stack.enter_context(io.BytesIO(place) if in_memory else Path(place).open("rb"))  # noqa: SIM115
     try:
         name = os.fspath(place) if os.name == "nt" else os.fsencode(place)
         return _soundfile_source(stack.enter_context(_SoundFile(file if in_memory else name)))
@@ -160,6 +160,4 @@ def open_source(place: Any) -> Iterator[Source]:
     except ImportError as error:
         raise RecordingError(f"cannot be read: it is damaged, or not plain audio. {error}") from error
     except Exception as error:  # each decoder has errors of its own, with no common base
-        raise RecordingError(
-            f"cannot be read as audio ({error}). Remove it, or convert it to WAV or FLAC."
-        ) from error
+        raise RecordingError(f"cannot be read as audio ({error}). Remove it, or convert it to WAV or FLAC.") from error

@@ -11,9 +11,7 @@ from skspeaker.audio import Recording
 from skspeaker.datasets._cells import text_array
 
 
-def make_bunch(
-    recordings: Sequence[Recording], speakers: Any, meta: Mapping[str, NDArray[Any]] | None = None
-) -> Bunch:
+def make_bunch(recordings: Sequence[Recording], speakers: Any, meta: Mapping[str, NDArray[Any]] | None = None) -> Bunch:
     """Gather recordings. By default ``meta`` is made of their own, with "" where one lacks a fact."""
     if meta is None:
         names = dict.fromkeys(name for recording in recordings for name in recording.meta)

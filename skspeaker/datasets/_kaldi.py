@@ -90,9 +90,7 @@ def load_kaldi(
             if entry.key not in other:
                 where = name or ("segments" if segments else "wav.scp")
                 raise entry.error(f"{entry.key!r} is not in {where}. Add it there or remove this line.")
-    cuts = {
-        key: _cut(entry, wavs) if segments else (key, None, None, None) for key, entry in utterances.items()
-    }
+    cuts = {key: _cut(entry, wavs) if segments else (key, None, None, None) for key, entry in utterances.items()}
     sources = {key: _source(wavs[key]) for key in dict.fromkeys(cut[0] for cut in cuts.values())}
     base = _find_root(folder, sources, wavs) if root is None else Path(root).absolute()
     for key, source in sources.items():
@@ -111,9 +109,7 @@ def load_kaldi(
             raise utterances[key].error(f"{wav!r} has one channel after its command. Remove the last column.")
         channel = source.channel if source.mono else channel
         try:
-            recordings.append(
-                Recording(source.path, channel=channel, start=start, end=end, id=key, meta=meta)
-            )
+            recordings.append(Recording(source.path, channel=channel, start=start, end=end, id=key, meta=meta))
         except ValueError as error:
             raise utterances[key].error(error) from None
         target.append(speaker)
@@ -157,9 +153,7 @@ def _source(entry: _Entry) -> Source:
 
 def _sex(entry: _Entry) -> str:
     if (sex := fold(entry.rest)) not in ("f", "m", "female", "male"):
-        raise entry.error(
-            f"{entry.rest!r} is not a value that Kaldi knows. Write f or m, or remove the line."
-        )
+        raise entry.error(f"{entry.rest!r} is not a value that Kaldi knows. Write f or m, or remove the line.")
     return sex[0]
 
 
@@ -170,12 +164,8 @@ def _find_root(folder: Path, sources: dict[str, Source], wavs: dict[str, _Entry]
     probes = [sources[key].path for key in relative[:: 1 + len(relative) // _PROBES]]
     places = (Path(os.path.abspath(folder)), folder.resolve())  # noqa: PTH100 (links stay unresolved)
     hits: dict[frozenset[str], Path] = {}  # Two folders that lead to the same files are one choice.
-    for base in dict.fromkeys(
-        [Path.cwd(), *(above for place in places for above in (place, *place.parents))]
-    ):
-        if files := frozenset(
-            map(os.path.realpath, filter(os.path.isfile, (base / path for path in probes)))
-        ):
+    for base in dict.fromkeys([Path.cwd(), *(above for place in places for above in (place, *place.parents))]):
+        if files := frozenset(map(os.path.realpath, filter(os.path.isfile, (base / path for path in probes)))):
             hits.setdefault(files, base)
     if len(hits) == 1:
         return next(iter(hits.values()))

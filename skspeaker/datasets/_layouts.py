@@ -58,9 +58,7 @@ def find_layout(table: Table, *, scored: bool) -> list[str]:
         if role == "score":  # Labels and ids are numbers too.
             if scored and all(map(tests["target"], column.values)):
                 return False
-            if not scored and (
-                _share(column, is_label) >= 0.5 or all(map(_INTEGER.fullmatch, column.values))
-            ):
+            if not scored and (_share(column, is_label) >= 0.5 or all(map(_INTEGER.fullmatch, column.values))):
                 return False
         return role not in tests or _share(column, tests[role]) >= 0.5
 

@@ -115,9 +115,7 @@ def _download(url: str, archive: Path, checksum: str, verbose: bool) -> None:
     except (OSError, HTTPException) as error:
         if close := getattr(error, "close", None):  # An HTTP error holds its connection open.
             close()
-        raise OSError(
-            f"{url} could not be downloaded ({error}). Try again, or pass another mirror=."
-        ) from error
+        raise OSError(f"{url} could not be downloaded ({error}). Try again, or pass another mirror=.") from error
     if digest.hexdigest() != checksum:
         raise OSError(
             f"{url} has the checksum {digest.hexdigest()} and not {checksum}, so it is damaged or cut short. "

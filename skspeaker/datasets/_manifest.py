@@ -113,9 +113,7 @@ def load_manifest(
 
 def _rows(columns: dict[str, NDArray[Any]]) -> Iterator[dict[str, Any]]:
     """The filled cells of each row, by name; empty dicts without end if there are no columns."""
-    for cells in (
-        zip(*(column.tolist() for column in columns.values()), strict=True) if columns else repeat(())
-    ):
+    for cells in zip(*(column.tolist() for column in columns.values()), strict=True) if columns else repeat(()):
         named = zip(columns, cells, strict=True)
         yield {name: cell for name, cell in named if cell not in ("", None) and cell == cell}  # Not NaN.
 
@@ -139,14 +137,10 @@ def _fact(column: Column) -> NDArray[Any]:
 
 def _parts(roles: dict[str, Column], others: dict[str, Column]) -> dict[str, NDArray[Any]]:
     """The columns that are arguments of Recording."""
-    parts: dict[str, NDArray[Any]] = {
-        role: roles[role].numbers() for role in ("start", "end") if role in roles
-    }
+    parts: dict[str, NDArray[Any]] = {role: roles[role].numbers() for role in ("start", "end") if role in roles}
     for name, column in others.items():
         if not parts and _OTHER_UNITS.fullmatch(name):
-            raise ValueError(
-                f"{column.path}: column {name!r} is not in seconds. Add start and end in seconds."
-            )
+            raise ValueError(f"{column.path}: column {name!r} is not in seconds. Add start and end in seconds.")
     if "end" in parts:
         parts["end"][parts["end"] == -1] = np.nan  # Kaldi's way to say "to the end of the file".
     elif "start" in parts and "duration" in others:

@@ -49,12 +49,7 @@ class Table:
                 raise ValueError(f"{self.path} has no column {chosen[role]!r}, only {list(self.columns)}.")
         # In many tables "channel" is the kind of line or microphone, and not a side of the file.
         side = found.get("channel")
-        if (
-            side
-            and side.name != "side"
-            and "channel" not in chosen
-            and not any(map(_SIDE.fullmatch, side.values))
-        ):
+        if side and side.name != "side" and "channel" not in chosen and not any(map(_SIDE.fullmatch, side.values)):
             del found["channel"]
         return found
 
@@ -85,9 +80,7 @@ def read_table(path: StrPath, aliases: Aliases, *, columns: Columns, sep: str | 
     names = [column_name(name) for name in given or header]
     width = len(names) or _usual_width(sample, sep)
     if width > MAX_COLUMNS:
-        raise ValueError(
-            f"{path} has more than the limit of {MAX_COLUMNS} columns. Put each row on its own line."
-        )
+        raise ValueError(f"{path} has more than the limit of {MAX_COLUMNS} columns. Put each row on its own line.")
     rows = _batches(path, chain(sample[skip:], lines), start + skip, sep, width, header)
     return Table(path, _encode(path, rows, names or [""] * width), named=bool(names))
 
@@ -139,9 +132,7 @@ def _find_header(
                 continue  # The words of a title.
             for number, cells in enumerate(above, start + 1):
                 if len(cells) == len(header) and sum(map(bool, cells)) >= min(3, len(header)):
-                    problem = (
-                        f"this looks like a row, above the header on line {start + n + 1}. Move or remove it."
-                    )
+                    problem = f"this looks like a row, above the header on line {start + n + 1}. Move or remove it."
                     raise line_error(path, number, problem)
             return n + 1, separator, header
     return 0, sep or _guess_separator(sample), []
@@ -212,9 +203,7 @@ def _swallows_rows(row: list[str], sep: str, width: int) -> bool:
     return sep == " " or sum(line.count(sep) >= width - 1 for line in sep.join(row).split("\n")) > 1
 
 
-def _encode(
-    path: StrPath, batches: Iterable[tuple[list[str], list[int]]], names: list[str]
-) -> dict[str, Column]:
+def _encode(path: StrPath, batches: Iterable[tuple[list[str], list[int]]], names: list[str]) -> dict[str, Column]:
     coders = [Coder() for _ in names]
     lines = array("i")
     for cells, numbers in batches:

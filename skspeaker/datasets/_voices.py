@@ -42,7 +42,8 @@ def _draw_voice(sex: str, rng: Generator) -> _Voice:
 def _syllable(voice: _Voice, rate: int, rng: Generator) -> Any:
     """Glottal pulses and breath through the resonances of one vowel."""
     length = fft.next_fast_len(int(rng.uniform(0.1, 0.22) * rate), real=True)
-    cycles = np.cumsum(voice.pitch * np.geomspace(*rng.lognormal(0, 0.06, 2), length)) / rate
+    first, last = voice.pitch * rng.lognormal(0, 0.06, 2)
+    cycles = np.cumsum(np.geomspace(first, last, length)) / rate
     pulses = np.diff(np.floor(cycles), prepend=0)
     source = pulses + voice.breathiness * np.sqrt(voice.pitch / rate) * rng.normal(size=length)
     formants = rng.choice(voice.formants)[:, None] * rng.lognormal(0, 0.025, (4, 1))
@@ -119,7 +120,11 @@ def make_voices(
         speaker, sex = f"{seed % 16**4:04x}-{number:03d}", "fm"[number % 2]
         voice = _draw_voice(sex, rng)
         for session in range(n_sessions):
-            meta = {"session": str(session), "sex": sex, "handset": ("electret", "carbon")[(number // 2 + session) % 2]}
+            meta = {
+                "session": str(session),
+                "sex": sex,
+                "handset": ("electret", "carbon")[(number // 2 + session) % 2],
+            }
             channel = int(rng.integers(2**31))
             for take in range(n_recordings):
                 samples = _utterance(voice, round(seconds * sample_rate), sample_rate, rng)

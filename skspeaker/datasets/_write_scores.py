@@ -77,9 +77,7 @@ def write_scores(
             if not (fault := _fault(draft, written, None if layout in ("auto", "table") else list(written))):
                 draft.replace(path)
                 return
-    raise ValueError(
-        f"{path} was not written, as it would not read back: {fault.replace(str(draft), 'output')}"
-    )
+    raise ValueError(f"{path} was not written, as it would not read back: {fault.replace(str(draft), 'output')}")
 
 
 def _columns(trials: Trials, scores: ArrayLike | None) -> dict[str, list[Any]]:
@@ -87,13 +85,9 @@ def _columns(trials: Trials, scores: ArrayLike | None) -> dict[str, list[Any]]:
         raise ValueError(f"trials must be Trials(enroll, test); got {type(trials).__name__}.")
     values = np.asarray(trials.score if scores is None else scores, dtype=float)
     if values.shape != (len(trials),) or not len(trials):
-        raise ValueError(
-            f"Pass one score for each of one or more trials; got {values.shape} for {len(trials)}."
-        )
+        raise ValueError(f"Pass one score for each of one or more trials; got {values.shape} for {len(trials)}.")
     if np.isnan(values).any():
-        raise ValueError(
-            f"The score of trial {np.isnan(values).argmax()} is NaN. Remove or rescore that trial."
-        )
+        raise ValueError(f"The score of trial {np.isnan(values).argmax()} is NaN. Remove or rescore that trial.")
     columns = {"enroll": trials.enroll.tolist(), "test": trials.test.tolist(), "score": values.tolist()}
     if trials.target is not None:
         columns["target"] = np.where(trials.target, "target", "nontarget").tolist()

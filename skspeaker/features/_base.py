@@ -26,7 +26,12 @@ class KeepsFrames:
 
     def fit_transform(self: Any, X: Any, y: Any = None) -> Any:
         """Fit, then transform."""
+        X = self._reusable(X)
         return self.fit(X, y).transform(X)
+
+    def _reusable(self, X: Any) -> Any:
+        """`X` in a form that can be read twice. Iterators and streams give their content once."""
+        return X
 
 
 class _TableTransformer(TransformerMixin, BaseEstimator):

@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from skspeaker._parameters import check_choice, check_number
 from skspeaker.features._base import FITTED_ON_FRAMES, FrameTransformer
 from skspeaker.features._frames import Features, Frames
+from skspeaker.features._validation import chosen_columns
 
 _VARIANCE_FLOOR = 1e-12  # a constant feature becomes 0, not NaN
 
@@ -45,6 +46,8 @@ class CMVNTransformer(FrameTransformer):
         False normalises the mean alone (CMN).
     window_seconds : float, optional
         Use a sliding window centred on each frame, instead of the whole recording.
+    columns : slice or list of int, optional
+        The features to normalise; the others pass unchanged. By default all.
     n_jobs, verbose
         As in `MFCCTransformer`.
 
@@ -67,11 +70,13 @@ class CMVNTransformer(FrameTransformer):
         with_std: bool = True,
         window_seconds: float | None = None,
         *,
+        columns: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.with_std = with_std
         self.window_seconds = window_seconds
+        self.columns = columns
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -84,6 +89,7 @@ class CMVNTransformer(FrameTransformer):
         check_number(self, "window_seconds", strict=True, also=(None,))
 
     def _learn(self, X: Any) -> None:
+        self._columns = chosen_columns(self, "columns")
         self.mean_ = self.scale_ = None
         if not isinstance(X, Frames):
             scaler = StandardScaler().fit(X)
@@ -92,9 +98,14 @@ class CMVNTransformer(FrameTransformer):
     def _transform_table(self, X: Any) -> Any:
         if self.mean_ is None:
             raise ValueError(FITTED_ON_FRAMES)
-        return ((X - self.mean_) / (self.scale_ if self.with_std else 1)).astype(X.dtype)
+        return self._replaced(X, ((X - self.mean_) / (self.scale_ if self.with_std else 1))[:, self._columns])
+
+    def _replaced(self, values: Any, normalized: Any) -> Any:
+        result = values.copy()
+        result[:, slice(None) if self.columns is None else self.columns] = normalized
+        return result
 
     def _transform_recording(self, features: Features, frame_rate: float) -> Features:
         seconds = self.window_seconds
         window = len(features) if seconds is None else max(2, round(seconds * frame_rate))
-        return normalize(features, window, self.with_std)
+        return self._replaced(features, normalize(features.take(self._columns, axis=1), window, self.with_std))

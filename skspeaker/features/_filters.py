@@ -7,6 +7,7 @@ import numpy as np
 from skspeaker._parameters import check_number
 from skspeaker.features._base import FrameTransformer
 from skspeaker.features._frames import Features
+from skspeaker.features._validation import chosen_columns
 
 
 def slope(features: Features, width: int) -> Features:
@@ -32,6 +33,8 @@ class DeltaTransformer(FrameTransformer):
         1 appends deltas; 2 also appends their deltas.
     width : int, default=2
         The number of frames on each side.
+    columns : slice or list of int, optional
+        The features to differentiate. By default all.
     n_jobs, verbose
         As in `MFCCTransformer`.
 
@@ -44,26 +47,38 @@ class DeltaTransformer(FrameTransformer):
 
     _needs_every_frame = True
 
-    def __init__(self, order: int = 1, *, width: int = 2, n_jobs: int | None = None, verbose: bool = False) -> None:
+    def __init__(
+        self,
+        order: int = 1,
+        *,
+        width: int = 2,
+        columns: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
         self.order = order
         self.width = width
+        self.columns = columns
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The input's names, then the same with ``delta_`` in front."""
         names = super().get_feature_names_out(input_features)
-        return np.concatenate(["delta_" * order + names for order in range(self.order + 1)])
+        return np.concatenate([names, *("delta_" * (k + 1) + names[self._columns] for k in range(self.order))])
 
     def _check_parameters(self) -> None:
         check_number(self, "order", 0, integer=True)
         check_number(self, "width", 1, integer=True)
 
+    def _learn(self, X: Any) -> None:
+        self._columns = chosen_columns(self, "columns")
+
     def _transform_recording(self, features: Features, frame_rate: float) -> Features:
-        parts = [features]
+        parts = [features.take(self._columns, axis=1)]
         for _ in range(self.order):
             parts.append(slope(parts[-1], self.width))
-        return np.hstack(parts)
+        return np.hstack([features, *parts[1:]])
 
 
 class RASTATransformer(FrameTransformer):

@@ -25,6 +25,7 @@ class Track(NamedTuple):
     file: str | None = None
     channel: int | None = None
     meta: Any = None
+    label: Any = None  # its place in the index of the Series or DataFrame that it came from
 
     @property
     def name(self) -> str | None:
@@ -40,8 +41,8 @@ def _stored(tracks: Iterable[Track]) -> list[Track]:
         room -= 4 * len(track.features) * track.features.shape[1]
         if room < 0:
             scratch = scratch or Scratch()
-            fresh = {name: getattr(track, name) for name in ("features", "energy")}
-            track = track._replace(**{k: scratch.append(v) for k, v in fresh.items() if isinstance(v, np.ndarray)})
+            features, energy = (scratch.append(a) if isinstance(a, np.ndarray) else a for a in track[:2])
+            track = track._replace(features=features, energy=energy)
         collected.append(track)
     return collected
 
@@ -88,6 +89,9 @@ class Frames:
     ((2, 20), (150, 20), (2, 5))
     """
 
+    _tracks: list[Track]
+    _width: int
+    frame_rate: float
     ndim = 2
     standardized = False  # whether HEQ or MVN has fixed every recording's means and deviations
     has_gaps = False  # whether VAD has dropped frames

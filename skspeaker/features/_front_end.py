@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from skspeaker._parallel import map_items
 from skspeaker._parameters import check_number
 from skspeaker.audio import Recording
+from skspeaker.audio._hum import remove_hum
 from skspeaker.audio._inputs import as_recordings
 from skspeaker.audio._limits import MAX_RATE, MIN_RATE
 from skspeaker.audio._loading import native_rate, stream_audio
@@ -79,6 +80,7 @@ class FrontEnd(KeepsFrames, AudioTransformer):
 
     frame_seconds: float
     hop_seconds: float
+    remove_hum: bool
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters and learn the sample rate. ``y`` is ignored."""
@@ -86,10 +88,8 @@ class FrontEnd(KeepsFrames, AudioTransformer):
         self._kernel()
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Frames:
-        """Fit, then transform."""
-        recordings = as_recordings(X, self.sample_rate)  # X may be an iterator, which gives its items once
-        return self.fit(recordings).transform(recordings)
+    def _reusable(self, X: Any) -> Any:
+        return X if hasattr(X, "iloc") else as_recordings(X, self.sample_rate)
 
     def _framing(self) -> Framing:
         check_is_fitted(self)
@@ -116,6 +116,8 @@ class FrontEnd(KeepsFrames, AudioTransformer):
 def _track(front_ends: Sequence[FrontEnd], widths: Sequence[int], recording: Recording) -> Track:
     framing = front_ends[0]._framing()
     blocks = stream_audio(recording, framing.rate, band=max(step._band()[1] for step in front_ends))
+    if front_ends[0].remove_hum:
+        blocks = remove_hum(blocks, framing.rate)
     features, energy = analyze(blocks, framing, [step._kernel() for step in front_ends])
     start = 0
     for step, width in zip(front_ends, widths, strict=True):
@@ -131,5 +133,7 @@ def extract(front_ends: Sequence[FrontEnd], X: Any, owner: Any) -> Frames:
     names = [step.get_feature_names_out() for step in front_ends]
     order = reading_order(recordings)
     tracks = map_recordings(partial(_track, front_ends, list(map(len, names))), recordings, order, owner)
+    if hasattr(X, "iloc"):
+        tracks = (track._replace(label=X.index[i]) for track, i in zip(tracks, order, strict=True))
     frames = Frames._collect(tracks, framing.rate / framing.hop, np.concatenate(names))
     return frames[np.argsort(order)]

@@ -108,7 +108,7 @@ class HEQTransformer(FrameTransformer):
             raise ValueError("HEQTransformer: reference has no finite median. Check its parameters.")
 
     def _learn(self, X: Any) -> None:
-        self.quantiles_ = None
+        self.quantiles_: Any = None
         if self.reference == "learned" or not isinstance(X, Frames):
             sample = np.sort(sample_frames(X, _REFERENCE_FRAMES).T.astype(np.float64))
             size = min(self.n_bins or _N_QUANTILES, sample.shape[1])

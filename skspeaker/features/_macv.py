@@ -41,7 +41,7 @@ class MACVTransformer(FrontEnd):
         The number of parts, and so of features.
     min_lag_seconds, max_lag_seconds : float, default=0.002 and 0.016
         The range of lags, both ends included.
-    frame_seconds, hop_seconds, sample_rate, n_jobs, verbose
+    frame_seconds, hop_seconds, remove_hum, sample_rate, n_jobs, verbose
         As in `MFCCTransformer`.
 
     Examples
@@ -62,6 +62,7 @@ class MACVTransformer(FrontEnd):
         max_lag_seconds: float = 0.016,
         frame_seconds: float = 0.025,
         hop_seconds: float = 0.0125,
+        remove_hum: bool = False,
         sample_rate: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -71,6 +72,7 @@ class MACVTransformer(FrontEnd):
         self.max_lag_seconds = max_lag_seconds
         self.frame_seconds = frame_seconds
         self.hop_seconds = hop_seconds
+        self.remove_hum = remove_hum
         self.sample_rate = sample_rate
         self.n_jobs = n_jobs
         self.verbose = verbose

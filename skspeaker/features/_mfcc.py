@@ -13,8 +13,6 @@ from skspeaker.features._frames import Features
 from skspeaker.features._framing import DIGITAL_SILENCE, POWER_FLOOR, Framing, Kernel
 from skspeaker.features._front_end import FrontEnd, default_band
 
-_AUTO_FILTER_MELS = 56
-
 
 def _mel(hertz: Any) -> Any:
     return 2595 * np.log10(1 + hertz / 700)
@@ -90,10 +88,10 @@ class MFCCTransformer(FrontEnd):
 
     Parameters
     ----------
-    n_mfcc : int or "auto", default=18
-        The number of coefficients. "auto" is three quarters of the filters.
-    n_filters : int or "auto", default=26
-        The number of mel filters. "auto" puts one every 56 mel, so it follows the band.
+    n_mfcc : int, default=18
+        The number of coefficients.
+    n_filters : int, default=26
+        The number of mel filters.
     fmin, fmax : float, optional
         The band in Hz. By default 240-3480 at 8 kHz and 40-7600 at 16 kHz.
     include_c0 : bool or "relative", default=False
@@ -105,6 +103,8 @@ class MFCCTransformer(FrontEnd):
         The coefficient a of 1 - a/z.
     frame_seconds, hop_seconds : float, default=0.025 and 0.0125
         The length of a frame, and the time from one to the next.
+    remove_hum : bool, default=False
+        First subtract steady tones, such as mains hum, from the waveform.
     sample_rate : int, optional
         The rate to work at. By default the lowest that `fit` sees, at most 16 kHz.
     n_jobs : int, optional
@@ -127,9 +127,9 @@ class MFCCTransformer(FrontEnd):
 
     def __init__(
         self,
-        n_mfcc: Any = 18,
+        n_mfcc: int = 18,
         *,
-        n_filters: Any = 26,
+        n_filters: int = 26,
         fmin: float | None = None,
         fmax: float | None = None,
         include_c0: bool | str = False,
@@ -137,6 +137,7 @@ class MFCCTransformer(FrontEnd):
         preemphasis: float = 0.97,
         frame_seconds: float = 0.025,
         hop_seconds: float = 0.0125,
+        remove_hum: bool = False,
         sample_rate: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -150,6 +151,7 @@ class MFCCTransformer(FrontEnd):
         self.preemphasis = preemphasis
         self.frame_seconds = frame_seconds
         self.hop_seconds = hop_seconds
+        self.remove_hum = remove_hum
         self.sample_rate = sample_rate
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -157,7 +159,7 @@ class MFCCTransformer(FrontEnd):
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """``mfcc1``, ``mfcc2`` and so on."""
         self._framing()
-        return np.array([f"mfcc{order}" for order in self._sizes()[0]], dtype=object)
+        return np.array([f"mfcc{order}" for order in self._orders()], dtype=object)
 
     def _band(self) -> tuple[float, float]:
         check_number(self, "fmin", also=(None,))
@@ -171,25 +173,19 @@ class MFCCTransformer(FrontEnd):
             )
         return low, high
 
-    def _sizes(self) -> tuple[range, int]:
-        """The orders of the coefficients, and the number of filters."""
-        check_number(self, "n_mfcc", 1, integer=True, also=("auto",))
-        check_number(self, "n_filters", 2, integer=True, also=("auto",))
+    def _orders(self) -> range:
+        check_number(self, "n_mfcc", 1, integer=True)
+        check_number(self, "n_filters", 2, integer=True)
         check_choice(self, "include_c0", (False, True, "relative"))
-        n_filters = self.n_filters
-        if n_filters == "auto":
-            low, high = self._band()
-            n_filters = max(2, round((_mel(high) - _mel(low)) / _AUTO_FILTER_MELS) - 1)
-        first = 0 if self.include_c0 else 1
-        orders = range(first, first + (3 * n_filters // 4 if self.n_mfcc == "auto" else self.n_mfcc))
-        if orders.stop > n_filters:
+        orders = range(self.n_mfcc) if self.include_c0 else range(1, self.n_mfcc + 1)
+        if orders.stop > self.n_filters:
             raise ValueError(f"MFCCTransformer: n_mfcc={self.n_mfcc} needs n_filters of {orders.stop} or more.")
-        return orders, n_filters
+        return orders
 
     def _kernel(self) -> Kernel:
         check_number(self, "preemphasis", 0, 1.001)
         framing, log_first = self._framing(), bool(self.log_before_filters)
-        return mfcc_kernel(framing, *self._sizes(), self._band(), self.preemphasis, log_first)
+        return mfcc_kernel(framing, self._orders(), self.n_filters, self._band(), self.preemphasis, log_first)
 
     def _finish(self, features: Any, energy: Any) -> None:
         if self.include_c0 == "relative":

@@ -5,12 +5,39 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from skspeaker.features._frames import Frames
 from skspeaker.features._validation import check_frames, input_names
 
-_STATISTICS = {"mean": np.mean, "std": np.std, "median": np.median, "min": np.min, "max": np.max}
+_STATISTICS: dict[str, Any] = {
+    "mean": np.mean,
+    "std": np.std,
+    "median": np.median,
+    "min": np.min,
+    "max": np.max,
+}
 
 
-class FramePooler(TransformerMixin, BaseEstimator):
+class _KeepsIndex:
+    """Gives pandas output the index that the recordings had, by which `ColumnTransformer` joins branches."""
+
+    def transform(self, X: Any) -> Any:
+        """Return an array of shape (n_recordings, n_dimensions)."""
+        vectors = super().transform(X)  # type: ignore[misc]
+        if hasattr(vectors, "iloc") and isinstance(X, Frames) and X._tracks[0].label is not None:
+            vectors.index = [track.label for track in X._tracks]
+        return vectors
+
+
+class _PandasOutput(TransformerMixin, BaseEstimator):
+    def transform(self, X: Any) -> Any:
+        return self._pool(X)
+
+
+class Pooler(_KeepsIndex, _PandasOutput):
+    """A step from frames to vectors. Subclasses write `_pool`."""
+
+
+class FramePooler(Pooler):
     """Summarise each feature over a recording's frames, so that any scikit-learn estimator can follow.
 
     Parameters
@@ -36,8 +63,7 @@ class FramePooler(TransformerMixin, BaseEstimator):
         self._frames(X, reset=True)
         return self
 
-    def transform(self, X: Any) -> Any:
-        """Return an array of shape (n_recordings, n_statistics * n_features)."""
+    def _pool(self, X: Any) -> Any:
         functions = [_STATISTICS[name] for name in self._names()]
         columns = (np.ascontiguousarray(features.T) for features in self._frames(X, reset=False))
         return np.array([np.concatenate([pool(values, axis=1) for pool in functions]) for values in columns])

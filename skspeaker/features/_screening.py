@@ -40,7 +40,7 @@ def measure(blocks: Iterable[Samples], rate: int) -> Sound:
     seconds = (np.count_nonzero(energy >= DIGITAL_SILENCE) * framing.hop + framing.length - 1) / rate
     cepstra = cepstra[loud_frames(energy, 30, 50)]
     width = min(_SMOOTHING_FRAMES, len(cepstra))
-    smooth = np.sort(sum(cepstra[lag : len(cepstra) - width + 1 + lag] for lag in range(width)).T / width)
+    smooth = np.sort(np.mean([cepstra[lag : len(cepstra) - width + 1 + lag] for lag in range(width)], axis=0).T)
     ranges = smooth[:, 3 * smooth.shape[1] // 4] - smooth[:, smooth.shape[1] // 4]
     return Sound(seconds, float(np.linalg.norm(ranges) * _DECIBELS_PER_NEPER / np.sqrt(_FILTERS)))
 
@@ -61,7 +61,12 @@ def _problem(sample_rate: int | None, min_seconds: float, recording: Recording) 
 
 
 def check_recordings(
-    X: Any, *, sample_rate: int | None = None, min_seconds: float = 0, n_jobs: int | None = None, verbose: bool = False
+    X: Any,
+    *,
+    sample_rate: int | None = None,
+    min_seconds: float = 0,
+    n_jobs: int | None = None,
+    verbose: bool = False,
 ) -> list[RecordingError]:
     """List every recording that is unreadable, silent, a steady sound or too short, without raising.
 
@@ -94,5 +99,7 @@ def check_recordings(
     order = [i for i in reading_order(recordings) if i not in malformed]
     owner = SimpleNamespace(n_jobs=n_jobs, verbose=verbose, title="check_recordings")
     reasons = map_recordings(partial(_problem, sample_rate, min_seconds), recordings, order, owner)
-    problems += [RecordingError(reason, i, recordings[i].name) for i, reason in zip(order, reasons, strict=True) if reason]
+    problems += [
+        RecordingError(reason, i, recordings[i].name) for i, reason in zip(order, reasons, strict=True) if reason
+    ]
     return sorted(problems, key=lambda problem: problem.index or 0)

@@ -4,7 +4,6 @@ from typing import Any, Self
 
 from sklearn.pipeline import FeatureUnion
 
-from skspeaker.audio._inputs import as_recordings
 from skspeaker.features._base import KeepsFrames
 from skspeaker.features._frames import Frames
 from skspeaker.features._front_end import FrontEnd, extract
@@ -40,15 +39,12 @@ class FrontEndUnion(KeepsFrames, FeatureUnion):
             step.fit(X)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """Fit, then transform."""
-        if self._all_front_ends():
-            X = as_recordings(X, self._branches()[0].sample_rate)
-        return self.fit(X, y).transform(X)
+    def _reusable(self, X: Any) -> Any:
+        return self._branches()[0]._reusable(X) if self._all_front_ends() else X
 
     def _gives_frames(self, X: Any) -> bool:
         shared = self._all_front_ends() and not self.transformer_weights
-        return shared and len({step._framing() for step in self._branches()}) == 1
+        return shared and len({(step._framing(), step.remove_hum) for step in self._branches()}) == 1
 
     def _to_frames(self, X: Any) -> Frames:
         branches = self._branches()

@@ -59,6 +59,21 @@ def check_frames(estimator: Any, X: Any, *, reset: bool, tables: bool = True) ->
     return frames
 
 
+def chosen_columns(estimator: Any, name: str) -> Any:
+    """The positions that a parameter selects among a fitted step's input columns. None selects all."""
+    selection = getattr(estimator, name)
+    try:
+        columns = np.arange(estimator.n_features_in_)[slice(None) if selection is None else selection]
+    except (IndexError, TypeError):
+        columns = np.empty(0)
+    if columns.ndim != 1 or not len(columns):
+        raise ValueError(
+            f"{type(estimator).__name__}: {name} must be a slice or a list of positions among the "
+            f"{estimator.n_features_in_} features; got {selection!r}."
+        )
+    return columns
+
+
 def input_names(estimator: Any, input_features: Any) -> Any:
     """The names of the columns that a fitted step takes."""
     check_is_fitted(estimator, "n_features_in_")

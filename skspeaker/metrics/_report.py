@@ -77,9 +77,7 @@ def verification_report(
     def row(trials: slice | NDArray[np.intp]) -> dict[str, Any]:
         labels, values = target[trials], scores[trials]
         counts = {"n_targets": int(labels.sum()), "n_nontargets": int((~labels).sum())}
-        return counts | {
-            key: f(labels, values) if all(counts.values()) else None for key, f in metrics.items()
-        }
+        return counts | {key: f(labels, values) if all(counts.values()) else None for key, f in metrics.items()}
 
     report = {
         "overall": row(slice(None)),

@@ -68,9 +68,7 @@ def _check_column(values: ArrayLike, name: str, n_trials: int | None = None) -> 
     if not len(column):
         raise ValueError(f"{name} is empty. Pass one value for each trial.")
     if n_trials is not None and len(column) != n_trials:
-        raise ValueError(
-            f"{name} has {len(column)} values and y_true has {n_trials}. Pass one value for each trial."
-        )
+        raise ValueError(f"{name} has {len(column)} values and y_true has {n_trials}. Pass one value for each trial.")
     return column
 
 

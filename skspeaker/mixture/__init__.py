@@ -4,4 +4,4 @@ from skspeaker.mixture._adapter import UBMAdapter
 from skspeaker.mixture._statistics import Statistics
 from skspeaker.mixture._ubm import UBM
 
-__all__ = ['Statistics', 'UBM', 'UBMAdapter']
+__all__ = ["UBM", "Statistics", "UBMAdapter"]

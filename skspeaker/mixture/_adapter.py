@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from skspeaker._parallel import map_items, slices
 from skspeaker._parameters import check_choice, check_number
-from skspeaker.mixture._background import OnBackground
+from skspeaker.features._validation import check_frames
+from skspeaker.mixture._background import OnBackground, each_recording
 from skspeaker.mixture._gaussians import Floats, Gaussians, coefficients
 from skspeaker.mixture._likelihood_ratio import mean_log_ratios
 from skspeaker.mixture._statistics import Statistics
@@ -119,9 +120,9 @@ class UBMAdapter(Verifier, OnBackground):
 
     def _fit(self, X: Any, y: NDArray[Any]) -> Any:
         self._check_parameters()
-        recordings = self._fit_ubm(X)
-        self.n_iter_ = max(1, self.ubm_.n_iter_)
-        return recordings
+        X = check_frames(self, X, reset=True)
+        self._fit_ubm(X)
+        return each_recording(X)
 
     def _represent(self, X: Any) -> Any:
         return self._recordings(X)
@@ -148,7 +149,7 @@ class UBMAdapter(Verifier, OnBackground):
         background = self.ubm_._gaussians()
         top = min(self.n_top or len(background.weights), len(background.weights))
         if pairs is None:
-            scores = np.empty((len(items), len(models)))
+            scores: Any = np.empty((len(items), len(models)))
             for part in slices(len(models), _SPEAKERS_AT_ONCE):
                 score = partial(_ratios, background, self._changes(background, models[part]), top)
                 scores[:, part] = list(map_items(score, [(frames, None) for frames in items], self))
@@ -159,3 +160,8 @@ class UBMAdapter(Verifier, OnBackground):
         scores = np.empty(len(pairs[0]))
         scores[np.concatenate(groups)] = np.concatenate(list(map_items(score, work, self)))
         return scores
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # on a table, where a recording is a single frame
+        return tags

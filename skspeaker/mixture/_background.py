@@ -34,9 +34,8 @@ class OnBackground(BaseEstimator):
             twin.ubm = copy(self.ubm)
         return twin
 
-    def _fit_ubm(self, X: Any) -> list[Any]:
-        """Set `ubm_`, and return each recording's frames."""
-        X = check_frames(self, X, reset=True)
+    def _fit_ubm(self, X: Any) -> None:
+        """Set `ubm_` from validated frames."""
         given = self.ubm.estimator if isinstance(self.ubm, FrozenEstimator) else self.ubm
         if given is None:
             names = ("n_components", "max_iter", "max_frames", "random_state", "n_jobs", "verbose")
@@ -48,16 +47,16 @@ class OnBackground(BaseEstimator):
             self.ubm_ = copy(given)
         else:
             self.ubm_ = clone(given).fit(X)
-        return _recordings(X)
+        self.n_iter_ = max(1, self.ubm_.n_iter_)
 
     def _recordings(self, X: Any) -> list[Any]:
-        return _recordings(check_frames(self, X, reset=False))
+        return each_recording(check_frames(self, X, reset=False))
 
     def _statistics(self, groups: Sequence[Sequence[Any]], *, squares: bool = False) -> Iterator[Statistics]:
         """The statistics of each group of recordings."""
         return map_items(partial(summed_statistics, self.ubm_._gaussians(), squares), groups, self)
 
 
-def _recordings(X: Any) -> list[Any]:
+def each_recording(X: Any) -> list[Any]:
     """Each recording's frames, left on disk if they are there. A table's row is a recording of one frame."""
     return [track.features for track in X._tracks] if isinstance(X, Frames) else list(X[:, None])

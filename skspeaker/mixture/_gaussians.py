@@ -32,10 +32,10 @@ class Gaussians:
     zero. Logarithms are to base 2, because exp2 is the fastest exponential.
     """
 
-    def __init__(self, weights: Any, means: Any, variances: Any) -> None:
+    def __init__(self, weights: Any, means: Any, variances: Any, temperature: float = 1) -> None:
         self.weights, self.means, self.variances = weights, means, variances
         self.centre = (weights @ means).astype(np.float32)
-        self.matrix = coefficients(weights, means - self.centre, variances).astype(np.float32)
+        self.matrix = (coefficients(weights, means - self.centre, variances) / temperature).astype(np.float32)
 
     def expand(self, frames: Any) -> Floats:
         """The rows [1, x, x^2]."""
@@ -61,16 +61,18 @@ class Gaussians:
             joint -= top
             np.maximum(joint, np.full_like(top, LOWEST_EXPONENT), out=joint)
             np.exp2(joint, out=joint)
-            total = np.ones(len(joint), np.float32) @ joint
+            total = joint.sum(axis=0)
             yield expanded, joint, total, (top + np.log2(total)) / np.float32(BITS_PER_NAT)
 
-    def statistics(self, frames: Any, *, squares: bool = True) -> Statistics:
-        """The E-step."""
-        width = len(self.centre)
-        columns = 1 + (2 if squares else 1) * width
+    def statistics(self, frames: Any, *, squares: bool = True, guide: Any = None) -> Statistics:
+        """The E-step. A `guide` is another mixture and its own view of the frames, which give the posteriors."""
+        mixture, aligned = guide or (self, frames)
+        columns = 1 + (2 if squares else 1) * len(self.centre)
         moments = np.zeros((len(self.matrix), columns))
-        log_likelihood = 0.0
-        for expanded, joint, total, likelihoods in self.posteriors(frames):
+        log_likelihood, start = 0.0, 0
+        for expanded, joint, total, likelihoods in mixture.posteriors(aligned):
+            if aligned is not frames:
+                expanded, start = self.expand(frames[start : start + len(total)]), start + len(total)
             expanded /= total[:, None]  # fewer values than the posteriors have
             moments += joint @ expanded[:, :columns]
             log_likelihood += float(likelihoods.sum(dtype=np.float64))

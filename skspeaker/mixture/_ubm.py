@@ -12,7 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skspeaker._parallel import map_batches, map_items, one_blas_thread, progress, slices, thread_pools
+from skspeaker._blas import one_blas_thread, thread_pools
+from skspeaker._parallel import map_batches, map_items, progress, slices
 from skspeaker._parameters import check_number
 from skspeaker.features._frames import Frames
 from skspeaker.features._sampling import sample_frames
@@ -127,12 +128,12 @@ class UBM(DensityMixin, BaseEstimator):
         X = self._training_data(X, fresh)
         gaussians = self._initialize(X) if fresh else self._gaussians()
         previous, self.n_iter_ = -np.inf, 0
-        with progress("UBM", self.max_iter, self.verbose and self.max_iter) as bar:
+        with progress("UBM", self.max_iter, self.verbose and self.max_iter) as advance:
             while self.n_iter_ < self.max_iter:
                 statistics = self._accumulate(gaussians.statistics, X)
                 gaussians = gaussians.maximized(statistics, self._floor)
                 self.n_iter_ += 1
-                bar.update()
+                advance(1)
                 likelihood = statistics.log_likelihood / statistics.counts.sum()
                 if abs(likelihood - previous) < self.tol:
                     break
@@ -210,7 +211,7 @@ class UBM(DensityMixin, BaseEstimator):
         self._floor = self.variance_floor * variance
         kmeans = KMeans(size, max_iter=_KMEANS_ITERATIONS, random_state=check_random_state(self.random_state))
         # Several OpenMP threads would add in an order that changes from run to run.
-        with one_blas_thread, thread_pools().limit(limits=1, user_api="openmp"), warnings.catch_warnings():
+        with one_blas_thread(), thread_pools("openmp").limit(limits=1), warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # repeated frames: spare components stay empty
             means = kmeans.fit((sample - centre).astype(np.float32)).cluster_centers_ + centre
         # With equal weights and one variance, the likeliest component is the nearest.

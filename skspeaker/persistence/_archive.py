@@ -49,7 +49,11 @@ def save(model: Any, path: Any) -> None:
     if not isinstance(model, BaseEstimator):
         raise TypeError(f"save(model, path) takes an estimator first; got {type(model).__name__}.")
     encoder = Encoder()
-    content = {"format": "skspeaker", "format_version": FORMAT_VERSION, "model": encoder.encode(model, "The model")}
+    content = {
+        "format": "skspeaker",
+        "format_version": FORMAT_VERSION,
+        "model": encoder.encode(model, "The model"),
+    }
     text = json.dumps(content | {"n_arrays": len(encoder.stacks)}, separators=(",", ":"))
     if len(text) > MAX_JSON_BYTES:
         raise ValueError("The model has too many speakers to be loaded again (about two million). Split it.")

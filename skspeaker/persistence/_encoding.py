@@ -70,8 +70,14 @@ class Encoder:
         if isinstance(value, np.generic) and value.dtype.kind in ARRAY_KINDS:
             return {"scalar": self._place(np.array(value))}
         if kind in (list, tuple) or isinstance(value, UserList):
-            label = f"The step {value[0]!r}" if kind is tuple and len(value) > 1 and isinstance(value[0], str) else where
-            return {"tuple" if kind is tuple else "list": [self.encode(part, label) for part in getattr(value, "data", value)]}
+            label = (
+                f"The step {value[0]!r}" if kind is tuple and len(value) > 1 and isinstance(value[0], str) else where
+            )
+            return {
+                "tuple" if kind is tuple else "list": [
+                    self.encode(part, label) for part in getattr(value, "data", value)
+                ]
+            }
         if kind in (dict, Bunch):
             items = [[self.encode(key, where), self.encode(part, where)] for key, part in value.items()]
             return {"dict" if kind is dict else "bunch": items}
@@ -90,7 +96,13 @@ class Encoder:
         if hasattr(value, "best_estimator_"):
             return self.encode(value.best_estimator_, where)
         if _distribution(getattr(getattr(value, "dist", None), "name", "")) is not None:
-            return {"distribution": [value.dist.name, self.encode(value.args, where), self.encode(value.kwds, where)]}
+            return {
+                "distribution": [
+                    value.dist.name,
+                    self.encode(value.args, where),
+                    self.encode(value.kwds, where),
+                ]
+            }
         raise TypeError(
             f"{where} cannot be saved: {getattr(value, '__name__', kind.__name__)} is not among the classes that "
             "load may build. Replace it (a callable encoder with its ONNX file, say), or use pickle, which is safe "
@@ -114,7 +126,7 @@ def _instance(name: str, state: dict[str, Any]) -> Any:
     instance: Any = object.__new__(cls)
     if cls.__module__.startswith("sklearn.") or cls.__base__.__module__ == "sklearn.pipeline":
         # Parameters that this scikit-learn has and the saving one lacked get their defaults.
-        parameters = inspect.signature(cls.__init__).parameters.items()
+        parameters = inspect.signature(cls).parameters.items()
         vars(instance).update({key: p.default for key, p in parameters if p.default is not p.empty})
     vars(instance).update(state)
     return instance

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from skspeaker._extras import import_extra
 from skspeaker.metrics._validation import check_trials
+from skspeaker.scoring import score_trials
 
 
 def new_axes(n_columns: int = 1, *, size: tuple[float, float]) -> Any:
@@ -47,6 +48,4 @@ class TrialsDisplay(ABC):
             raise TypeError(f"trials must be Trials, as read_trials gives; got {type(trials).__name__}.")
         # Scoring is slow, so bad labels are refused first.
         check_trials(trials.target, np.zeros(np.shape(trials.target)))
-        from skspeaker.scoring import score_trials
-
         return cls.from_predictions(trials.target, score_trials(model, X, trials), **kwargs)

@@ -56,9 +56,7 @@ class DetCurveDisplay(TrialsDisplay):
         self.name = name
 
     @classmethod
-    def from_predictions(
-        cls, y_true: ArrayLike, y_score: ArrayLike, *, name: str | None = None, **kwargs: Any
-    ) -> Self:
+    def from_predictions(cls, y_true: ArrayLike, y_score: ArrayLike, *, name: str | None = None, **kwargs: Any) -> Self:
         """Plot the curve of labelled scores.
 
         Parameters
@@ -126,9 +124,7 @@ class DetCurveDisplay(TrialsDisplay):
         legend_room = min(3 * eer, 0.85)
         _set_probit_axes(ax, np.append([at for _, at in points.values()], legend_room))
         name = self.name if name is None else name
-        (self.line_,) = ax.plot(
-            *_outline(rates), **{"label": f"{name}: {summary}" if name else summary} | kwargs
-        )
+        (self.line_,) = ax.plot(*_outline(rates), **{"label": f"{name}: {summary}" if name else summary} | kwargs)
         self.markers_ = {key: _mark(ax, *point, self.line_.get_color()) for key, point in points.items()}
         _set_legend(ax, {key: marker for key, (marker, _) in points.items()})
         return self
@@ -162,9 +158,7 @@ def _probit(rate: NDArray) -> NDArray:
 def _set_probit_axes(ax: Any, shown: NDArray) -> None:
     """Scale and label the axes, so that they hold these rates and the systems that they held before."""
     shown = np.r_[shown[(shown > 0) & (shown < 1)], _LEAST_RANGE]
-    limits = _TICKS.take(
-        [_TICKS.searchsorted(shown.min()) - 1, _TICKS.searchsorted(shown.max(), "right")], mode="clip"
-    )
+    limits = _TICKS.take([_TICKS.searchsorted(shown.min()) - 1, _TICKS.searchsorted(shown.max(), "right")], mode="clip")
     if ax.get_xscale() == "function":
         limits = np.r_[limits, ax.get_xlim(), ax.get_ylim()]
     if not any(line.get_gid() == "diagonal" for line in ax.lines):

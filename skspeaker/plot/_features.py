@@ -99,16 +99,12 @@ class EqualizationDisplay:
         """
         sides = _first(before, n_recordings), _first(after, n_recordings)
         if len(before) != len(after):
-            raise ValueError(
-                f"before has {len(before)} recordings and after {len(after)}. Pass the same ones."
-            )
+            raise ValueError(f"before has {len(before)} recordings and after {len(after)}. Pass the same ones.")
         width = min(array.shape[1] for side in sides for array in side)
         if not (isinstance(feature, Integral) and -width <= feature < width):
             raise ValueError(f"feature must be a column number from 0 to {width - 1}; got {feature!r}.")
         old, new = ([array[:, feature] for array in side] for side in sides)
-        return cls(before=old, after=new, feature_name=feature_name or f"Feature {feature % width}").plot(
-            **kwargs
-        )
+        return cls(before=old, after=new, feature_name=feature_name or f"Feature {feature % width}").plot(**kwargs)
 
     def plot(
         self,
@@ -140,9 +136,7 @@ class EqualizationDisplay:
         """
         names = [f"Recording {index}" for index in range(len(self.before))] if names is None else list(names)
         if len(names) < len(self.before):
-            raise ValueError(
-                f"names has {len(names)} entries. Give one for each of {len(self.before)} recordings."
-            )
+            raise ValueError(f"names has {len(names)} entries. Give one for each of {len(self.before)} recordings.")
         self.ax_ = _two_axes(ax)
         self.figure_ = self.ax_[0].figure
         self.lines_ = [
@@ -154,9 +148,7 @@ class EqualizationDisplay:
         ]
         if show_normal:
             grid = np.linspace(-4, 4, 200)
-            (normal,) = self.ax_[1].plot(
-                grid, norm.pdf(grid), "--", color="0.15", linewidth=1, label="N(0, 1)"
-            )
+            (normal,) = self.ax_[1].plot(grid, norm.pdf(grid), "--", color="0.15", linewidth=1, label="N(0, 1)")
             self.ax_[1].legend(handles=[normal], loc="upper right", fontsize="small")
         for panel, title in zip(self.ax_, ("Before", "After"), strict=True):
             panel.set(title=title, xlabel=self.feature_name, ylabel="Density", ylim=(0, None))

@@ -43,9 +43,7 @@ class ScoreDistributionDisplay(TrialsDisplay):
         self.name = name
 
     @classmethod
-    def from_predictions(
-        cls, y_true: ArrayLike, y_score: ArrayLike, *, name: str | None = None, **kwargs: Any
-    ) -> Self:
+    def from_predictions(cls, y_true: ArrayLike, y_score: ArrayLike, *, name: str | None = None, **kwargs: Any) -> Self:
         """Plot the distributions of labelled scores.
 
         Parameters

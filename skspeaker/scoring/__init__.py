@@ -12,4 +12,22 @@ from skspeaker.scoring._splitting import SpeakerKFold
 from skspeaker.scoring._tnorm import TNormScorer, VerifierPipeline
 from skspeaker.scoring._trials import compare, score_trials
 
-__all__ = ['Augmenter', 'CalibratedVerifier', 'ConditionalAdapter', 'FusedVerifier', 'ScoreNormalizer', 'SpeakerKFold', 'TNormScorer', 'VerifierPipeline', 'compare', 'eer_scorer', 'enroll', 'identify', 'make_verification_scorer', 'min_dcf_scorer', 'score_trials', 'unenroll', 'verify']
+__all__ = [
+    "Augmenter",
+    "CalibratedVerifier",
+    "ConditionalAdapter",
+    "FusedVerifier",
+    "ScoreNormalizer",
+    "SpeakerKFold",
+    "TNormScorer",
+    "VerifierPipeline",
+    "compare",
+    "eer_scorer",
+    "enroll",
+    "identify",
+    "make_verification_scorer",
+    "min_dcf_scorer",
+    "score_trials",
+    "unenroll",
+    "verify",
+]

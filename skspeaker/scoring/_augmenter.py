@@ -9,16 +9,29 @@ from sklearn.utils import check_random_state
 from skspeaker._parameters import check_number
 from skspeaker.audio._copies import DegradedCopy, check_recipe
 from skspeaker.audio._inputs import as_recordings
+from skspeaker.audio._segments import as_segment
 from skspeaker.scoring._hearing import audio_step
 from skspeaker.scoring._held_out import HeldOutTrials
 from skspeaker.scoring._rows import positions_in_caller, spread_sample
 from skspeaker.scoring._unwrap import Wrapper, fit_background
 
-DEFAULT_RECIPES = (
-    {"reverberation": 0.3, "noise": 0.7, "equalizer": 1, "clipping": 0.35, "band_limit": 0.5, "codec": 1},
+_CHANNEL = {
+    "reverberation": 0.3,
+    "noise": 0.5,
+    "equalizer": 1,
+    "clipping": 0.35,
+    "band_limit": 0.5,
+    "codec": 1,
+}
+DEFAULT_RECIPES: tuple[dict[str, float], ...] = (
+    _CHANNEL,
+    _CHANNEL | {"seconds": 4},
     {"noise": 1},
-    {"hum": 1},
+    {"hiss": 1, "seconds": 10},
+    {"hiss": 1, "seconds": 5},
+    {"hum": 1, "seconds": 8},
     {"gsm": 1},
+    {"seconds": 4},
 )
 
 
@@ -33,10 +46,10 @@ class Augmenter(Wrapper):
     estimator : Pipeline from recordings to a verifier
     recipes : sequence of dict, optional
         One copy of each recording is made for each recipe. A recipe gives the probability of each effect:
-        "reverberation", "noise", "hum", "equalizer", "clipping", "band_limit", then "codec" (a random one)
+        "reverberation", "noise", "hiss", "hum", "equalizer", "clipping", "band_limit", then "codec" (a random one)
         or one of "gsm", "ulaw", "adpcm", "nms", "g723", "vorbis", "mp3" and "opus". Its "seconds" is the
-        mean length of the excerpt that is copied, 30 by default.
-    max_recordings : int or None, default=1500
+        mean length of the excerpt that is copied, 16 by default.
+    max_recordings : int or None, default=1200
         Copy at most this many recordings, taken from all speakers in turn. A large corpus has variety of
         its own.
     random_state : int, RandomState or None
@@ -56,7 +69,12 @@ class Augmenter(Wrapper):
     """
 
     def __init__(
-        self, estimator: Any, recipes: Any = None, *, max_recordings: int | None = 1500, random_state: Any = None
+        self,
+        estimator: Any,
+        recipes: Any = None,
+        *,
+        max_recordings: int | None = 1200,
+        random_state: Any = None,
     ) -> None:
         self.estimator = estimator
         self.recipes = recipes
@@ -75,6 +93,8 @@ class Augmenter(Wrapper):
         sources = np.repeat(spread_sample(y, self.max_recordings), len(recipes))
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=len(sources)).tolist()
         copies = [DegradedCopy.of(originals[i], recipes[k % len(recipes)], seeds[k]) for k, i in enumerate(sources)]
+        for i in set(sources.tolist()):
+            originals[i] = as_segment(originals[i])
         positions = np.concatenate([np.arange(len(y)), sources])
         with positions_in_caller(positions):
             self.estimator_, items, scores = fit_background(self.estimator, originals + copies, y[positions], trials)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from skspeaker.features._screening import JUDGED_FROM_SECONDS, STEADY, STEADY_DB
 from skspeaker.scoring._hearing import audio_step, hear, listen
 from skspeaker.scoring._held_out import HeldOutTrials, plan_trials
 from skspeaker.scoring._regression import hard_trials, likelihood_ratio_weights
-from skspeaker.scoring._rows import Bundle, as_rows, labelled_rows
+from skspeaker.scoring._rows import Bundle, as_rows, labelled_rows, positions_in_caller, spread_sample, take
 from skspeaker.scoring._unwrap import Chain, Wrapper, fit_background, replace_verifier
 from skspeaker.scoring._verifier import Groups, Pairs, pair_indices
 
@@ -62,6 +62,9 @@ class CalibratedVerifier(Wrapper):
         The prior of a true claim, and the costs of a miss and of a false accept.
     min_seconds : float, default=1
         Decide nothing on less sound than this.
+    max_recordings : int, optional
+        Train and calibrate on at most this many recordings, taken from all speakers in turn, so that memory
+        is bounded on any corpus. All recordings are still enrolled.
     random_state : int, RandomState or None
         Seeds the folds.
     n_jobs, verbose
@@ -95,6 +98,7 @@ class CalibratedVerifier(Wrapper):
         c_miss: float = 10,
         c_fa: float = 1,
         min_seconds: float = 1,
+        max_recordings: int | None = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -105,6 +109,7 @@ class CalibratedVerifier(Wrapper):
         self.c_miss = c_miss
         self.c_fa = c_fa
         self.min_seconds = min_seconds
+        self.max_recordings = max_recordings
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -142,15 +147,29 @@ class CalibratedVerifier(Wrapper):
         self._require_support(min(odds, 1) / 2)  # true likelihood ratios let in fewer impostors than the odds
         return -math.log(odds)
 
-    def _fit_and_enroll(self, X: Any, y: Any) -> Any:
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train the estimator, calibrate it, and enrol the speakers ``y``."""
+        check_number(self, "max_recordings", 1, integer=True, also=(None,))
+        X, y = labelled_rows(X, y)
+        rows = spread_sample(y, self.max_recordings)
+        if len(rows) == len(y) and not isinstance(self.estimator, FrozenEstimator):
+            return super().fit(X, y)
+        self.__dict__.pop("speakers_", None)
+        with positions_in_caller(rows):
+            self._fit(take(X, rows), y[rows])
         if not isinstance(self.estimator, FrozenEstimator):
-            return super()._fit_and_enroll(X, y)
-        items = self._fit(*labelled_rows(X, y))
+            self._training_names = tuple(map(str, np.unique(y).tolist()))
+            return self._set_speakers(Chain(self).enrolled(X, y, {}))
         frozen = Chain(self.estimator).verifier
         self._training_names = frozen._training_names
-        wrap = (lambda s: s) if isinstance(frozen, CalibratedVerifier) else (lambda s: CalibratedSpeaker(s, None))
-        self._set_speakers({name: wrap(speaker) for name, speaker in frozen.speakers_.items()})
-        return items
+        if isinstance(frozen, CalibratedVerifier):
+            return self._set_speakers(frozen.speakers_)
+        return self._set_speakers({name: CalibratedSpeaker(model, None) for name, model in frozen.speakers_.items()})
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit, then score the same recordings."""
+        X = as_rows(X)
+        return self.fit(X, y).transform(X)
 
     def _fit(self, X: Any, y: NDArray[Any]) -> Any:
         check_number(self, "false_accept_rate", 0, 1, strict=True, also=(None,))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skspeaker.scoring._rows import as_names, group_rows, labelled_rows
+from skspeaker.scoring._rows import as_names, labelled_rows
 from skspeaker.scoring._unwrap import Chain, replace_verifier, without
 
 
@@ -30,13 +30,10 @@ def enroll(model: Any, X: Any, y: Any, *, append: bool = False) -> Any:
     """
     chain = Chain.fitted(model)
     X, y = labelled_rows(X, y)
-    distinct, groups = group_rows(y)
-    names = distinct.tolist()
     kept = chain.verifier.speakers_ if append else {}
-    if kept and names and isinstance(names[0], str) != isinstance(known := next(iter(kept)), str):
-        raise ValueError(f"The enrolled names are like {known!r} and the new ones like {names[0]!r}. Use one kind.")
-    models = chain.speakers(chain.represent(X), groups, names, [kept.get(name) for name in names])
-    speakers = kept | dict(zip(names, models, strict=True))
+    if kept and isinstance(new := y[0].item(), str) != isinstance(known := next(iter(kept)), str):
+        raise ValueError(f"The enrolled names are like {known!r} and the new ones like {new!r}. Use one kind.")
+    speakers = kept | chain.enrolled(X, y, kept)
     return replace_verifier(model, lambda verifier: verifier._set_speakers(speakers))
 
 

@@ -1,6 +1,8 @@
 """Weighted sums of several verifiers' scores."""
 
 from collections.abc import Collection, Sequence
+from functools import reduce
+from operator import iadd
 from typing import Any, Self
 
 import numpy as np
@@ -121,7 +123,7 @@ class FusedVerifier(Verifier):
             self.weights_ = likelihood_ratio_weights(columns[hard], trials.target[hard], 0.5)[0]
         else:
             impostors = [s[~trials.target] if trials else _training_scores(e, i, y) for e, i, s in fits]
-            self.weights_ = 1 / np.array([len(s) and s.std() or 1 for s in impostors]) / len(fits)
+            self.weights_ = 1 / np.array([(len(s) and s.std()) or 1 for s in impostors]) / len(fits)
         return Bundle(*items), trials and np.column_stack(held_out) @ self.weights_
 
     def _chains(self) -> list[Chain]:
@@ -140,7 +142,7 @@ class FusedVerifier(Verifier):
 
     def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
         parts = zip(self.weights_, self._chains(), items.parts, zip(*models, strict=True), strict=True)
-        return sum(weight * chain.score(part, members, pairs) for weight, chain, part, members in parts)
+        return reduce(iadd, (float(w) * chain.score(part, members, pairs) for w, chain, part, members in parts))
 
     def _screen(self, items: Any, models: Sequence[Any]) -> NDArray[np.bool_]:
         parts = zip(self._chains(), items.parts, zip(*models, strict=True), strict=True)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skspeaker.audio import Recording
+from skspeaker.audio._segments import as_segment
 from skspeaker.scoring._rows import group_rows, session_numbers, spread_sample, take
 from skspeaker.scoring._unwrap import Chain, fit_background
 
@@ -104,7 +105,8 @@ def plan_trials(
     n_folds = -(-len(speakers) // _MANY_SPEAKERS) if trained_on is not None else 5 if many else 3
     seconds = np.ones(len(y)) if seconds is None else seconds
     may_cut = seconds > 1.5 * _SHORT_SECONDS
-    folds, columns, sources, clips = [], [], [], []
+    folds, columns, clips = [], [], []
+    sources: list[int] = []
     for members in (speakers[fold::n_folds] for fold in range(n_folds)):
         samples = [groups[i][spread_sample(sessions[groups[i]], _RECORDINGS_PER_SPEAKER)] for i in members]
         whole = np.concatenate(samples)
@@ -136,4 +138,4 @@ def plan_trials(
 def _probes(X: Any, sources: Sequence[int], clips: Sequence[bool], seconds: Any) -> Any:
     if not any(clips):
         return take(X, np.array(sources))
-    return [_middle(X[i], seconds[i]) if clip else X[i] for i, clip in zip(sources, clips, strict=True)]
+    return [_middle(X[i], seconds[i]) if clip else as_segment(X[i]) for i, clip in zip(sources, clips, strict=True)]

@@ -1,6 +1,7 @@
 """Finding the recordings that a trial list names."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ _SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,3}$")
 
 
 def _path_parts(text: str) -> list[str]:
+    text = unicodedata.normalize("NFC", text)  # macOS spells accents in file names its own way
     return [part for part in text.replace("\\", "/").split("/") if part not in ("", ".")]
 
 
@@ -20,23 +22,24 @@ class NameIndex:
         self._rows = rows
         self._ids = defaultdict(list)
         for position, row in enumerate(rows):
-            self._ids[row.id].append(position)
+            self._ids[row.id and unicodedata.normalize("NFC", row.id)].append(position)
         self._endings: dict[int, dict[str, list[int]]] = {}
 
     def _ending_in(self, parts: list[str]) -> list[int]:
         depth = len(parts)
         if depth not in self._endings:
-            self._endings[depth] = endings = defaultdict(list)
+            endings = self._endings.setdefault(depth, {})
             here = str(Path.cwd())
             for position, row in enumerate(self._rows):
                 if row.file:
                     ending = "/".join(_path_parts(f"{here}/{row.file}")[-depth:])
                     for key in {ending, _SUFFIX.sub("", ending)}:
-                        endings[key].append(position)
+                        endings.setdefault(key, []).append(position)
         return self._endings[depth].get("/".join(parts), [])
 
     def find(self, name: str, channel: int | None, missing: str) -> int:
         """The position of the named recording. One of the wanted channel comes before an unsplit one."""
+        name = unicodedata.normalize("NFC", name)
         bare = _SUFFIX.sub("", name)  # the list may say .sph where the files have become .flac
         found = (
             self._ids.get(name)

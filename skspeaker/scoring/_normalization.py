@@ -41,7 +41,15 @@ class CohortNormalizer(Wrapper):
     each test recording is scored against (T). `_z_owners` and `_t_owners` point into `cohort_names_`.
     """
 
-    def _learn_cohort(self, items: Any, y: NDArray[Any], method: str | None, top: int | None, limit: int | None) -> None:
+    _z_items: Any
+    _z_owners: Any
+    _t_models: Any
+    _t_owners: Any
+    _t_moments: Any
+
+    def _learn_cohort(
+        self, items: Any, y: NDArray[Any], method: str | None, top: int | None, limit: int | None
+    ) -> None:
         names, groups = group_rows(y)
         self.method_, self._top = method, top
         self.cohort_names_ = [str(name) for name in names.tolist()] if method else []
@@ -53,7 +61,9 @@ class CohortNormalizer(Wrapper):
             self._z_items, self._z_owners = take(items, chosen), np.searchsorted(names, y[chosen])
         if method in ("s", "as"):
             self._t_owners = self._z_owners
-            self._t_models = self._inner.speakers(self._z_items, list(np.c_[: len(chosen)]), names[self._z_owners].tolist())
+            self._t_models = self._inner.speakers(
+                self._z_items, list(np.c_[: len(chosen)]), names[self._z_owners].tolist()
+            )
         elif method in ("t", "zt"):
             self._t_owners = spread_sample(names, limit)
             self._t_models = self._inner.speakers(items, take(groups, self._t_owners), names[self._t_owners].tolist())
@@ -97,9 +107,9 @@ class CohortNormalizer(Wrapper):
                 yield part, part, slice(None), slice(None)
 
     def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
-        names, inner_models, means, deviations = zip(*models, strict=True)
+        names, inner_models, *moments = zip(*models, strict=True)
         scores = self._inner.score(items, inner_models, pairs)
-        means, deviations = np.array(means), np.array(deviations)
+        means, deviations = np.array(moments)
         if self._t_models is None:
             columns = pairs[1] if pairs else slice(None)
             scores -= means[columns]
@@ -128,7 +138,8 @@ class CohortNormalizer(Wrapper):
             self._t_models = self._z_items if shared else take(self._t_models, kept)
             self._t_owners = renumbered[self._t_owners[kept]]
             self._t_moments = None if self._t_moments is None else self._t_moments[:, kept]
-        check_cohort_size(len(np.unique(self._t_owners if self._z_owners is None else self._z_owners)))
+        owners: Any = self._t_owners if self._z_owners is None else self._z_owners
+        check_cohort_size(len(np.unique(owners)))
 
 
 class ScoreNormalizer(CohortNormalizer):

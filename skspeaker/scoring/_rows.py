@@ -38,7 +38,7 @@ def take(X: Any, rows: Any) -> Any:
 
 
 @contextmanager
-def positions_in_caller(positions: Sequence[int]) -> Iterator[None]:
+def positions_in_caller(positions: Any) -> Iterator[None]:
     """Make the index of a `RecordingError` refer to the caller's `X`, of which this is a selection."""
     try:
         yield
@@ -82,7 +82,9 @@ def as_names(names: Any, what: str = "y") -> NDArray[Any]:
     # Lists go through objects, where a missing name is still None or NaN and not the text "nan".
     array = column_or_1d(np.array(names, dtype=object) if isinstance(names, list | tuple) else names, warn=True)
     if array.dtype == object:
-        kinds = {str if isinstance(name, str) else Real if isinstance(name, Real | np.bool_) else None for name in array}
+        kinds = {
+            str if isinstance(name, str) else Real if isinstance(name, Real | np.bool_) else None for name in array
+        }
         if len(kinds) > 1 or None in kinds:
             raise ValueError(f"Unknown label type: {what} has missing names, or mixes text and numbers. Use one kind.")
         array = np.array(array.tolist())
@@ -97,6 +99,8 @@ def labelled_rows(X: Any, y: Any, what: str = "y") -> tuple[Any, NDArray[Any]]:
     count = X.shape[0] if hasattr(X, "shape") else len(X)
     if count != len(y):
         raise ValueError(f"X has {count} recordings but {what} has {len(y)} names. Give one name for each.")
+    if not count:
+        raise ValueError("X holds no recordings (0 sample(s)). Check the folder, pattern or mask that made it.")
     return X, y
 
 

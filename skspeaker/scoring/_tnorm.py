@@ -34,7 +34,9 @@ class ScoreColumns(Verifier):
         refuse_audio(self, X, "scores")
         if holds_frames(X):
             raise ValueError(_NEEDS_SCORES)
-        return validate_data(self, X.to_numpy() if hasattr(X, "iloc") else X, reset=reset, dtype=[np.float64, np.float32])
+        return validate_data(
+            self, X.to_numpy() if hasattr(X, "iloc") else X, reset=reset, dtype=[np.float64, np.float32]
+        )
 
     def _represent(self, X: Any) -> Any:
         return self._validated(X, reset=False)
@@ -95,7 +97,7 @@ class TNormScorer(CohortNormalizer):
         speakers = Chain.fitted(previous).verifier.speakers_
         if sorted(speakers) != self.classes_.tolist():
             raise ValueError(_NEEDS_SCORES)
-        vars(wrapped).update(vars(self), estimator=wrapped.estimator)
+        wrapped.__dict__.update(vars(self), estimator=wrapped.estimator)
         wrapped.estimator_ = replace_verifier(previous, lambda verifier: verifier._set_speakers({}))
         wrapped._t_models = [speakers[name] for name in self.classes_.tolist()]
         return wrapped._set_speakers({name: NormalizedSpeaker(str(name), model) for name, model in speakers.items()})
@@ -107,10 +109,12 @@ class VerifierPipeline(Pipeline):
     That step learns nothing from the scores, and they would cost recordings x speakers.
     """
 
+    steps: list[Any]
+
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit each step."""
-        last = self.steps[-1][1]
-        if not (getattr(last, "_follows_verifier", False) and isinstance(self.steps[-2:][0][1], Verifier)) or len(self) < 2:
+        previous, last = [None, *(step for _, step in self.steps)][-2:]
+        if not (isinstance(previous, Verifier) and isinstance(last, TNormScorer) and last.estimator is None):
             return super().fit(X, y, **params)
         head = Pipeline(self.steps[:-1], memory=self.memory, verbose=self.verbose).fit(X, y, **params)
         self.steps = [*head.steps, self.steps[-1]]

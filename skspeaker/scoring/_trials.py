@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,10 +79,11 @@ def score_trials(model: Any, X: Any, trials: Any) -> NDArray[np.float64]:
 
     channels = [None] * len(trials.test) if trials.channel is None else trials.channel.tolist()
     tests, test_numbers = _numbered(zip(trials.test.tolist(), channels, strict=True))
-    test_items = np.array([item(*test, "is not") for test in tests])
+    test_items = np.array([item(name, channel, "is not") for name, channel in tests])
     n_tested = len(wanted)
     names, model_numbers = _numbered(trials.enroll.tolist())
-    models = {str(name): speaker for name, speaker in chain.verifier.speakers_.items()}
+    names = [normalize("NFC", name) for name in names]
+    models = {normalize("NFC", str(name)): speaker for name, speaker in chain.verifier.speakers_.items()}
     singles = {name: item(name, None, "is neither enrolled nor") for name in names if name not in models}
     with positions_in_caller([position for position, _ in wanted]):
         items = chain.represent(_select(X, rows, list(wanted)))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
@@ -12,10 +13,13 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from skspeaker.scoring._rows import group_rows, positions_in_caller, take
 from skspeaker.scoring._verifier import Groups, Pairs, Verifier
 
 if TYPE_CHECKING:
     from skspeaker.scoring._held_out import HeldOutTrials
+
+_ENROLLED_AT_ONCE = 2048
 
 
 def nested_estimators(value: Any) -> Iterator[Any]:
@@ -122,10 +126,26 @@ class Chain:
         return self.verifier._represent(X)
 
     def speakers(
-        self, items: Any, groups: Groups, names: Sequence[Any] | None = None, olds: Sequence[Any] | None = None
+        self,
+        items: Any,
+        groups: Groups,
+        names: Sequence[Any] | None = None,
+        olds: Sequence[Any] | None = None,
     ) -> Any:
         blanks = [None] * len(groups)
         return self.verifier._speakers(items, groups, names or blanks, olds or blanks)
+
+    def enrolled(self, X: Any, y: NDArray[Any], olds: dict[Any, Any]) -> dict[Any, Any]:
+        """Each speaker's model. Speakers go through in batches, so that only one batch's items are held."""
+        names, groups = group_rows(y)
+        speakers: dict[Any, Any] = {}
+        for batch in group_rows(np.cumsum(list(map(len, groups))) // _ENROLLED_AT_ONCE)[1]:
+            rows, members = np.sort(np.concatenate(take(groups, batch))), names[batch].tolist()
+            with positions_in_caller(rows):
+                items = self.represent(X if len(rows) == len(y) else take(X, rows))
+                models = self.speakers(items, group_rows(y[rows])[1], members, [olds.get(name) for name in members])
+            speakers.update(zip(members, models, strict=True))
+        return speakers
 
     def score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
         return self.verifier._score(items, models, pairs)
@@ -157,7 +177,11 @@ def _serves_every_fold(step: Any, many_speakers: bool) -> bool:
 def fit_background(estimator: Any, X: Any, y: Any, trials: "HeldOutTrials | None" = None) -> tuple[Any, Any, Any]:
     """Fit a clone of any model without enrolling. Return it, the items of `X` and the scores of `trials`."""
     if isinstance(estimator, FrozenEstimator):
-        return estimator, Chain.fitted(estimator).represent(X), trials and trials.frozen_scores(Chain(estimator))
+        return (
+            estimator,
+            Chain.fitted(estimator).represent(X),
+            trials and trials.frozen_scores(Chain(estimator)),
+        )
     model = clone(estimator)
     if isinstance(model, Verifier):
         return (model, *model._cross_fit(X, y, trials)) if trials else (model, model._fit(X, y), None)
@@ -183,6 +207,7 @@ class Wrapper(Verifier):
     """A verifier around one other, `estimator`. Whatever a subclass does not override is passed on."""
 
     estimator: Any
+    estimator_: Any
 
     @property
     def _inner(self) -> Chain:

@@ -81,7 +81,7 @@ class Verifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _fit_and_enroll(self, X: Any, y: Any) -> Any:
         X, y = labelled_rows(X, y)
-        vars(self).pop("speakers_", None)  # a fit that fails must not leave old speakers on a new background
+        self.__dict__.pop("speakers_", None)  # a fit that fails must not leave old speakers on a new background
         items = self._fit(X, y)
         names, groups = group_rows(y)
         self._training_names = tuple(map(str, names.tolist()))

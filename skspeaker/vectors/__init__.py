@@ -7,4 +7,12 @@ from skspeaker.vectors._ivector import IVectorTransformer
 from skspeaker.vectors._plda import PLDAScorer
 from skspeaker.vectors._supervector import SupervectorTransformer
 
-__all__ = ['CosineScorer', 'EmbeddingTransformer', 'IVectorTransformer', 'NAP', 'PLDAScorer', 'SupervectorTransformer', 'WCCN']
+__all__ = [
+    "NAP",
+    "WCCN",
+    "CosineScorer",
+    "EmbeddingTransformer",
+    "IVectorTransformer",
+    "PLDAScorer",
+    "SupervectorTransformer",
+]

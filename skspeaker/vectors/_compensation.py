@@ -16,7 +16,7 @@ from skspeaker.vectors._scatter import deviations, require_repeats, within_covar
 from skspeaker.vectors._validation import check_vectors
 
 _EXACT_SVD_SIZE = 1000  # up to this many vectors or dimensions, an exact decomposition is also the faster
-_AUTO_MAX_DIRECTIONS = 150
+_AUTO_MAX_DIRECTIONS = 140
 _NAP_MAX_VALUES = 2**27  # the scatter is estimated from at most 0.5 GB of vectors
 
 
@@ -52,7 +52,7 @@ class NAP(_Compensation):
     Parameters
     ----------
     n_components : int or "auto", default="auto"
-        The number of directions to remove. "auto" is a tenth of the rank of the scatter, at most 150.
+        The number of directions to remove. "auto" is a tenth of the rank of the scatter, at most 140.
 
     Attributes
     ----------

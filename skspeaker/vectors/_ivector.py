@@ -6,13 +6,16 @@ from itertools import islice
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
 
-from skspeaker._parallel import map_batches, map_items, one_blas_thread, progress, slices
+from skspeaker._blas import one_blas_thread
+from skspeaker._parallel import map_batches, map_items, progress, slices
 from skspeaker._parameters import check_number
 from skspeaker._scratch import Scratch
-from skspeaker.mixture._background import OnBackground
+from skspeaker.features._pooling import Pooler
+from skspeaker.features._validation import check_frames
+from skspeaker.mixture._background import OnBackground, each_recording
 from skspeaker.mixture._gaussians import Floats, Gaussians
 from skspeaker.vectors._supervector import whitened_statistics
 from skspeaker.vectors._total_variability import TotalVariability
@@ -30,7 +33,7 @@ def _extract(gaussians: Gaussians, model: TotalVariability, recordings: list[Any
     return model.means(*_stacked(whitened_statistics(gaussians, frames) for frames in recordings))
 
 
-class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, OnBackground):
+class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackground):
     """i-vectors: each recording's place in a low-rank space of supervectors, m + T w (Dehak et al., 2011).
 
     T is trained by EM with minimum-divergence steps, and the output is the posterior mean of w.
@@ -97,25 +100,30 @@ class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, OnBa
         """Train the background model and T. ``y`` is ignored."""
         check_number(self, "n_factors", 1, integer=True)
         check_number(self, "n_iter", 1, integer=True)
-        recordings = self._fit_ubm(X)
+        X = check_frames(self, X, reset=True)
+        self._fit_ubm(X)
+        recordings = each_recording(X)
         batches = list(self._stored_batches(recordings))
         shape = (*self.ubm_.means_.shape, self.n_factors)
         start = check_random_state(self.random_state).normal(0, 0.1 / np.sqrt(self.n_factors), shape)
-        with one_blas_thread, progress("IVectorTransformer EM", self.n_iter, self.verbose) as bar:
+        with one_blas_thread(), progress("IVectorTransformer EM", self.n_iter, self.verbose) as advance:
             model = TotalVariability(start.astype(np.float32))
             for _ in range(self.n_iter):
-                totals = [np.zeros(model.grams.shape), np.zeros((start[..., 0].size, model.rank)), np.zeros(len(model.upper))]
+                totals = [
+                    np.zeros(model.grams.shape),
+                    np.zeros((start[..., 0].size, model.rank)),
+                    np.zeros(len(model.upper)),
+                ]
                 for sums in map_batches(model.expectations, batches, self.n_jobs):
                     for total, part in zip(totals, sums, strict=True):
                         total += part
                 model = model.maximized(totals[0], totals[1], totals[2] / len(recordings))
-                bar.update()
+                advance(1)
         self.components_, self._model = model.loadings, model
         self.n_iter_, self._n_features_out = self.n_iter, self.n_factors
         return self
 
-    def transform(self, X: Any) -> Any:
-        """Return a float32 array of shape (n_recordings, n_factors)."""
+    def _pool(self, X: Any) -> Any:
         recordings = self._recordings(X)
         batches = [recordings[part] for part in slices(len(recordings), _EXTRACTION_BATCH)]
         extract = partial(_extract, self.ubm_._gaussians(), self._model)

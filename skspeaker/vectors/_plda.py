@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from skspeaker._parallel import one_blas_thread
+from skspeaker._blas import one_blas_thread
 from skspeaker._parameters import check_number
 from skspeaker.scoring._rows import group_rows
 from skspeaker.scoring._verifier import Groups, Pairs, Verifier
@@ -26,7 +26,11 @@ def _em_step(offsets: Any, counts: Any, scatter: Any, between: Any, within: Any)
     shift, errors = speakers.mean(axis=0), observed - speakers
     between = (speakers - shift).T @ (speakers - shift) + np.diag(variances.sum(axis=0))
     within = (counts * errors).T @ errors + np.diag((counts * variances).sum(axis=0))
-    return back @ shift, back @ between @ back.T / len(counts), (scatter + back @ within @ back.T) / counts.sum()
+    return (
+        back @ shift,
+        back @ between @ back.T / len(counts),
+        (scatter + back @ within @ back.T) / counts.sum(),
+    )
 
 
 class PLDAScorer(Verifier):
@@ -84,7 +88,7 @@ class PLDAScorer(Verifier):
 
     def _represent(self, X: Any) -> Any:
         vectors = check_vectors(self, X, reset=False)
-        with one_blas_thread:
+        with one_blas_thread():
             return (vectors - self.mean_) @ self._basis
 
     def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:

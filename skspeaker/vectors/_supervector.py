@@ -4,29 +4,38 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
 from skspeaker._parallel import map_items
 from skspeaker._parameters import check_number
-from skspeaker.mixture._background import OnBackground
+from skspeaker.features._cmvn import normalize
+from skspeaker.features._pooling import Pooler
+from skspeaker.features._validation import check_frames, chosen_columns
+from skspeaker.mixture._background import OnBackground, each_recording
 from skspeaker.mixture._gaussians import Floats, Gaussians
 from skspeaker.vectors._validation import unit_length
 
+_MOMENT_RECORDINGS = 1000
+_SHORTEST_BLOCK = 1e-3  # a component that no frame reached must not be blown up
 
-def whitened_statistics(gaussians: Gaussians, frames: Any) -> tuple[Any, Any]:
+
+def whitened_statistics(gaussians: Gaussians, frames: Any, guide: Any = None) -> tuple[Any, Any]:
     """A recording's counts n, and (F - n m) / sqrt(v) for each component."""
-    statistics = gaussians.statistics(np.asarray(frames), squares=False)
+    statistics = gaussians.statistics(np.asarray(frames), squares=False, guide=guide)
     offsets = statistics.sums - statistics.counts[:, None] * gaussians.means
     return statistics.counts, offsets / np.sqrt(gaussians.variances)
 
 
-def supervector(gaussians: Gaussians, relevance: float, frames: Any) -> Floats:
+def supervector(gaussians: Gaussians, counts: Any, offsets: Any, relevance: float, evening: float) -> Floats:
     """The scaled MAP shifts of all means, end to end."""
-    counts, offsets = whitened_statistics(gaussians, frames)
-    return (offsets * (np.sqrt(gaussians.weights) / (counts + relevance))[:, None]).ravel().astype(np.float32)
+    blocks = offsets * (np.sqrt(gaussians.weights) / (counts + relevance))[:, None]
+    if evening:
+        lengths = np.linalg.norm(blocks, axis=1, keepdims=True)
+        blocks /= (lengths + _SHORTEST_BLOCK * np.linalg.norm(lengths) + 1e-30) ** evening
+    return blocks.ravel().astype(np.float32)
 
 
-class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, OnBackground):
+class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackground):
     """One vector for each recording: how MAP adaptation moves every mean of a background model.
 
     Each component gives sqrt(w / v) (F - n m) / (n + r), so that distances bound the divergence between
@@ -40,12 +49,23 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         The relevance factor r.
     normalize : bool, default=True
         Scale each vector to unit length.
+    temperature : float, default=1
+        Divide log-likelihoods by this before posteriors are taken. Above 1, each frame informs more
+        components, and a small change of channel moves it less.
+    evening : float, default=0
+        Divide each component's block by its length to this power, from 0 to 1, so that a few components
+        cannot dominate.
+    align_on : slice or list of int, optional
+        Assign frames to components by these features alone, standardised within each recording. With a few
+        low cepstra, components follow the sounds and not the speaker or the channel.
     max_iter, max_frames, ubm, random_state, n_jobs, verbose
         As in `UBMAdapter`, but EM is on by default.
 
     Attributes
     ----------
     ubm_ : UBM
+    means_, variances_ : ndarray of shape (n_components, n_features)
+        The m and v of the formula.
 
     Examples
     --------
@@ -63,6 +83,9 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         *,
         relevance: float = 4,
         normalize: bool = True,
+        temperature: float = 1,
+        evening: float = 0,
+        align_on: Any = None,
         max_iter: int = 10,
         max_frames: int | None = None,
         ubm: Any = None,
@@ -73,6 +96,9 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
         self.n_components = n_components
         self.relevance = relevance
         self.normalize = normalize
+        self.temperature = temperature
+        self.evening = evening
+        self.align_on = align_on
         self.max_iter = max_iter
         self.max_frames = max_frames
         self.ubm = ubm
@@ -83,15 +109,49 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train the background model. ``y`` is ignored."""
         check_number(self, "relevance", strict=True)
-        self._fit_ubm(X)
-        self.n_iter_ = max(1, self.ubm_.n_iter_)
-        self._n_features_out = self.ubm_.means_.size
+        check_number(self, "temperature", strict=True)
+        check_number(self, "evening", 0, 1.001)
+        X = check_frames(self, X, reset=True, tables=self.align_on is None)
+        self._columns = None if self.align_on is None else chosen_columns(self, "align_on")
+        self._fit_ubm(X if self._columns is None else X._map(self._aligned, None))
+        self.means_, self.variances_ = self.ubm_.means_, self.ubm_.variances_
+        if self._columns is not None or self.temperature != 1:
+            self._match_moments(each_recording(X))
+        self._n_features_out = self.means_.size
         return self
 
-    def transform(self, X: Any) -> Any:
-        """Return a float32 array of shape (n_recordings, n_components * n_features)."""
+    def _aligned(self, frames: Any) -> Any:
+        return frames if self._columns is None else normalize(frames.take(self._columns, 1), len(frames), True)
+
+    def _guide(self) -> Gaussians:
+        return Gaussians(self.ubm_.weights_, self.ubm_.means_, self.ubm_.variances_, self.temperature)
+
+    def _moments(self, gaussians: Gaussians, guide: Gaussians, frames: Any) -> Any:
+        frames = np.asarray(frames)
+        return gaussians.statistics(frames, guide=(guide, self._aligned(frames)))
+
+    def _match_moments(self, recordings: list[Any]) -> None:
+        """Find each component's mean and variance of all features, under the posteriors that will be used."""
+        recordings = recordings[:: len(recordings) // _MOMENT_RECORDINGS + 1]
+        first, weights = (
+            np.concatenate(recordings[:: len(recordings) // 20 + 1]).astype(float),
+            self.ubm_.weights_,
+        )
+        mean, variance = (np.tile(moment, (len(weights), 1)) for moment in (first.mean(0), first.var(0) + 1e-12))
+        start = Gaussians(weights, mean, variance)
+        statistics: Any = sum(map_items(partial(self._moments, start, self._guide()), recordings, self))
+        matched = start.maximized(statistics, self.ubm_.variance_floor * variance)
+        self.means_, self.variances_ = matched.means, matched.variances
+
+    def _vector(self, gaussians: Gaussians, guide: Gaussians, frames: Any) -> Floats:
+        frames = np.asarray(frames)
+        statistics = whitened_statistics(gaussians, frames, (guide, self._aligned(frames)))
+        return supervector(gaussians, *statistics, self.relevance, self.evening)
+
+    def _pool(self, X: Any) -> Any:
         recordings = self._recordings(X)
-        rows = map_items(partial(supervector, self.ubm_._gaussians(), self.relevance), recordings, self)
+        gaussians = Gaussians(self.ubm_.weights_, self.means_, self.variances_)
+        rows = map_items(partial(self._vector, gaussians, self._guide()), recordings, self)
         vectors = np.empty((len(recordings), self._n_features_out), np.float32)
         for position, row in enumerate(rows):
             vectors[position] = row

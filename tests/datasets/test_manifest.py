@@ -16,8 +16,7 @@ CLEAN = "id,path,speaker,channel,start,end,session\n01,a b.sph,007,B,0.5,2,mon\n
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         "Calls,,,,,,\nExported,2020,,,,,\n\n" + CLEAN,
-        "ID,File Name,Speaker ID,Side,Start (s),End (s),Session\n"
-        '"01","a b.sph",007,1.0,.5,2,mon\n1,/c.wav,7,,,-1,',
+        'ID,File Name,Speaker ID,Side,Start (s),End (s),Session\n"01","a b.sph",007,1.0,.5,2,mon\n1,/c.wav,7,,,-1,',
     ],
 )
 def test_one_manifest_in_many_spellings(write, tmp_path, text):

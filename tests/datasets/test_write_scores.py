@@ -5,9 +5,7 @@ from hypothesis import strategies as st
 
 from skspeaker.datasets import Trials, read_scores, read_trials, write_scores
 
-NAMES = st.sampled_from(
-    ["007", "1", "0", "a", "f", "2.5", "target", "enroll", "test", "Ann Lee", "# 1", '"x"']
-)
+NAMES = st.sampled_from(["007", "1", "0", "a", "f", "2.5", "target", "enroll", "test", "Ann Lee", "# 1", '"x"'])
 NAMES |= st.from_regex(r"[a-zé,;|][a-z0-9/.,; ]{0,5}[a-z]", fullmatch=True)
 TRIALS = Trials(["ann", "007"], ["x.wav", "y.wav"], [1, 0])
 
@@ -33,9 +31,7 @@ def test_round_trip(tmp_path_factory, rows, labelled, sided, name):
     assert read.score.tobytes() == np.array(scores).tobytes()
 
 
-@pytest.mark.parametrize(
-    "name", ["lists/sre08_trials.ndx", "lists/sre18_trial_key.tsv", "scores/ru.2009.table.gz"]
-)
+@pytest.mark.parametrize("name", ["lists/sre08_trials.ndx", "lists/sre18_trial_key.tsv", "scores/ru.2009.table.gz"])
 def test_sides_and_conditions_survive(shared, tmp_path, name):
     trials = read_trials(shared / "inputs" / name)
     scores = np.random.default_rng(0).normal(size=len(trials)).astype(np.float32)

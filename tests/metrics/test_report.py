@@ -17,9 +17,7 @@ def by_condition(conditions):
 
 def test_rows_equal_the_metrics():
     costs = {"operating_point": "voxsrc", "normalize": False}
-    report = verification_report(
-        Y, SCORES, conditions={"sex": SEX}, convex_hull=True, output_dict=True, **costs
-    )
+    report = verification_report(Y, SCORES, conditions={"sex": SEX}, convex_hull=True, output_dict=True, **costs)
     for row, keep in [(report["overall"], slice(None)), (report["conditions"]["sex"]["f"], SEX == "f")]:
         y, s = Y[keep], SCORES[keep]
         assert row == pytest.approx(

@@ -90,9 +90,7 @@ def test_min_cllr_is_the_log_loss_of_an_isotonic_fit(data):
     y, s = data
     weights = compute_sample_weight("balanced", y)
     posterior = IsotonicRegression().fit(s, y, weights).predict(s)
-    assert min_cllr(y, s) == pytest.approx(
-        log_loss(y, posterior, sample_weight=weights) / np.log(2), abs=1e-9
-    )
+    assert min_cllr(y, s) == pytest.approx(log_loss(y, posterior, sample_weight=weights) / np.log(2), abs=1e-9)
     assert min_cllr(y, s) <= cllr(y, s) + 1e-12
 
 

@@ -49,9 +49,7 @@ def test_det_axes_are_probit():
     ax = DetCurveDisplay.from_predictions(Y, SCORES).ax_
     for axis in (ax.xaxis, ax.yaxis):
         assert_allclose(axis.get_transform().transform(np.array([0.01, 0.3])), norm.ppf([0.01, 0.3]))
-        assert [float(label.get_text()) / 100 for label in axis.get_ticklabels()] == pytest.approx(
-            axis.get_ticklocs()
-        )
+        assert [float(label.get_text()) / 100 for label in axis.get_ticklabels()] == pytest.approx(axis.get_ticklocs())
 
 
 @pytest.mark.parametrize("scores", [SCORES, SCORES.round()])
@@ -121,9 +119,7 @@ def test_bad_trials_are_refused_before_scoring_or_drawing(display):
 def test_equalization_curves_are_densities(n_axes):
     center = FunctionTransformer(lambda frames: [x - x.mean(axis=0) for x in frames])
     ax = plt.subplots(1, n_axes)[1] if n_axes else None
-    display = EqualizationDisplay.from_estimator(
-        center, FRAMES, feature=1, n_recordings=3, names="abc", ax=ax
-    )
+    display = EqualizationDisplay.from_estimator(center, FRAMES, feature=1, n_recordings=3, names="abc", ax=ax)
     assert legend(display.ax_[0]) == ["a", "b", "c"]
     for lines, means in zip(display.lines_, ([x[:, 1].mean() for x in FRAMES[:3]], [0] * 3), strict=True):
         curves = [line.get_data() for line in lines]

@@ -1,0 +1,76 @@
+"""Removal of steady tones, such as mains hum."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+from skspeaker.audio._sources import Samples
+
+_STRETCH_SECONDS = 8  # long enough that a steady line stands far above speech, short enough for mains drift
+_MIN_SECONDS = 1  # in less, the harmonics of one vowel look like steady lines
+_STEPS_PER_SECOND = 50  # of the loudness envelope
+_BAND_HERTZ = 20  # each band has a median, and at most one line
+_LINE_RATIO = 20  # a line's power over that median; a bin of noise passes it with probability 2^-20
+_MEMORY_SECONDS = 0.7  # the deviation of the Gaussian over which a line's amplitude and phase are averaged
+
+
+def _pause_weights(steps: Samples) -> Samples:
+    """About the inverse of each step's power, and 0 in digital silence."""
+    power = np.vecdot(steps, steps)
+    sounding = np.sort(power[power > 0])
+    floor = sounding[len(sounding) // 7]
+    return (power > 0) * floor / (maximum_filter1d(power, 3) + floor)
+
+
+def _lines(power: Samples, width: int) -> NDArray[np.float64]:
+    """The positions of narrow peaks, in bins and fractions of a bin."""
+    bands = power[: len(power) // width * width].reshape(-1, width)
+    peaks = bands.argmax(axis=1) + width * np.arange(len(bands))
+    peaks = peaks[power[peaks] > _LINE_RATIO * np.sort(bands)[:, width // 2]]
+    around = power[np.clip(peaks[:, None] + np.arange(-width // 2, width // 2 + 1), 0, len(power) - 1)]
+    peaks = peaks[(power[peaks] >= around.max(axis=1)) & (peaks > width // 2) & (peaks < len(power) - width)]
+    left, top, right = (np.log(power[peaks + side] + 1e-30, dtype=float) for side in (-1, 0, 1))
+    return peaks + (left - right) / (2 * (left - 2 * top + right) - 1e-9)
+
+
+def without_lines(samples: Samples, rate: int) -> Samples:
+    """Subtract the steady tones of one stretch.
+
+    A notch would take speech with it, and ring through the pauses. So each tone is measured where speech is
+    absent: band-pass the signal times the weights, and divide by the weights low-passed with the same kernel.
+    """
+    if len(samples) < _MIN_SECONDS * rate or not np.vecdot(samples, samples) > 1e-20:
+        return samples
+    step = rate // _STEPS_PER_SECOND
+    # The padding keeps the two ends of the circular convolution apart.
+    steps = np.zeros((fft.next_fast_len(len(samples) // step + _STEPS_PER_SECOND, real=True), step), np.float32)
+    steps.ravel()[: len(samples)] = samples
+    weights = _pause_weights(steps)
+    spectrum = fft.rfft((steps * weights[:, None]).ravel())
+    seconds = steps.size / rate
+    lines = _lines(np.abs(spectrum) ** 2, round(_BAND_HERTZ * seconds))
+    if not len(lines):
+        return samples
+    spread = seconds / (2 * np.pi * _MEMORY_SECONDS)  # the kernel's deviation in bins
+    bins = lines.round().astype(int)[:, None] + np.arange(-int(4 * spread) - 1, int(4 * spread) + 2)
+    passed = np.zeros_like(spectrum)
+    passed[bins] = spectrum[bins] * np.exp(-0.5 * ((bins - lines[:, None]) / spread) ** 2)
+    tones = fft.irfft(passed, steps.size).reshape(steps.shape)
+    coverage = gaussian_filter1d(weights, _MEMORY_SECONDS * rate / step, mode="wrap")
+    tones *= ((weights > 0) / (coverage + 1e-3))[:, None]
+    return samples - tones.ravel()[: len(samples)]
+
+
+def remove_hum(blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:
+    """Clean a stream in stretches whose edges do not depend on the sizes of its blocks."""
+    length = _STRETCH_SECONDS * rate
+    pending = np.empty(0, np.float32)
+    for block in blocks:
+        pending = np.concatenate([pending, block])
+        while len(pending) >= 1.5 * length:
+            yield without_lines(pending[:length], rate)
+            pending = pending[length:]
+    yield without_lines(pending, rate)

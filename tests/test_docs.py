@@ -1,0 +1,109 @@
+"""Every snippet in the docs and every example runs."""
+
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+import soundfile
+
+from skspeaker import load_audio
+from skspeaker.datasets import make_voices
+
+matplotlib.use("agg")
+ROOT = Path(__file__).parents[1]
+PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if "```python" in page.read_text()]
+
+
+def write_folder(folder, voices):
+    for recording, speaker in zip(voices.data, voices.target, strict=True):
+        path = Path(folder, speaker, recording.meta["session"], f"{recording.id}.wav")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, *load_audio(recording))
+        yield path
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_snippets_run_in_order(page, staff):
+    text = page.read_text()
+    if '"background"' in text:  # the folders that the guides speak of
+        list(write_folder("background", make_voices(27, seconds=2, random_state=0)))
+        for path, name in zip(
+            write_folder("people", staff), np.repeat(["alice", "bob", "carol", "dave"], 3), strict=True
+        ):
+            session = int(path.parent.name)
+            copy = Path(f"staff/{name}/{session}.wav" if session < 2 and name < "c" else f"{name}{session}.wav")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(path.read_bytes())
+    namespace = {}
+    for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(compile(snippet, page.name, "exec"), namespace)
+
+
+def percentages(output):
+    return [float(value) for value in re.findall(r"EER:? ([\d.]+)%", output)]
+
+
+def test_quickstart(run, voices):
+    list(write_folder("voices", voices))
+    assert max(percentages(run("quickstart.py") + run("quickstart.py", "voices"))) < 30
+
+
+def test_grid_search(run):
+    assert max(percentages(run("grid_search.py"))) < 25
+    assert Path("grid_search.png").stat().st_size > 5000
+
+
+def test_trial_list(run):
+    assert "EER" in run("trial_list.py")
+    assert len(Path("scores.tsv").read_text().splitlines()) == 1 + 30 * 29 // 2
+
+
+def test_sklearn_pipelines(run):
+    accuracy, agreement = map(float, re.findall(r"\d\.\d+", run("sklearn_pipelines.py")))
+    assert accuracy > 0.8
+    assert agreement > 0.2
+
+
+def test_neural_encoder(run, encoder):
+    assert len(percentages(run("neural_encoder.py", encoder))) == 2
+
+
+def test_dask_cluster(run):
+    assert max(percentages(run("dask_cluster.py"))) < 30
+
+
+def test_reproduce_papers(run):
+    voices, rows = make_voices(12, seconds=2, random_state=0), ["id\tpath\tspeaker\tsex\thandset\tpart"]
+    enrolled, trials = np.unique(voices.target)[8:], []
+    for path, speaker, recording in zip(write_folder(".", voices), voices.target, voices.data, strict=True):
+        part = "background" if speaker not in enrolled else "enroll" if recording.meta["session"] == "0" else "test"
+        rows.append(
+            "\t".join([recording.id, str(path), speaker, recording.meta["sex"], recording.meta["handset"], part])
+        )
+        trials += [f"{name} {recording.id} {'non' * (name != speaker)}target" for name in enrolled if part == "test"]
+    Path("manifest.tsv").write_text("\n".join(rows))
+    Path("trials").write_text("\n".join(trials))
+    output = run("reproduce_papers.py", ".", 1)
+    assert (output.count("±"), output.count("paired"), len(list(Path().glob("det_*.png")))) == (32, 2, 3)

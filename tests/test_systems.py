@@ -1,0 +1,103 @@
+"""Whole systems, on synthetic voices and on real speech."""
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from matplotlib.figure import Figure
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+import skspeaker as sk
+from skspeaker.audio._hum import remove_hum
+from skspeaker.datasets import Trials, load_folder, load_manifest, make_voices, read_trials
+from skspeaker.metrics import equal_error_rate
+from skspeaker.plot import DetCurveDisplay, ScoreDistributionDisplay
+
+
+def test_normalisation_matters_on_synthetic_voices():
+    train, test = make_voices(16, random_state=0), make_voices(16, random_state=1)
+    system = sk.make_msheq_system(random_state=0).set_params(ubm__n_components=32)
+    with_heq = -sk.eer_scorer(system.fit(train.data, train.target), test.data, test.target)
+    system.set_params(heq="passthrough")
+    assert with_heq < 0.6 * -sk.eer_scorer(system.fit(train.data, train.target), test.data, test.target)
+
+
+@pytest.mark.parametrize("make", [sk.make_msheq_system, sk.make_verifier])
+def test_one_recording_in_many_forms_gives_nearly_one_score(make, voices, speech, tmp_path):
+    samples, rate = speech
+    soundfile.write(tmp_path / "a.wav", samples, rate)
+    forms = [speech, tmp_path / "a.wav", ((samples * 32767).astype(np.int16), rate), (samples / 10, rate)]
+    forms += [(np.c_[samples, samples], rate), (soxr.resample(samples, rate, 44100), 44100)]
+    scores = make(random_state=0).fit(voices.data[1:], voices.target[1:]).transform(forms)
+    assert abs(scores - scores[0]).max() < 0.1 * scores[0].std()
+
+
+@pytest.mark.parametrize(("n_speakers", "step"), [(1, 1), (2, 1), (5, 3)])
+def test_make_verifier_copes_with_very_little(voices, n_speakers, step):
+    X, y = voices.data[: 3 * n_speakers : step], voices.target[: 3 * n_speakers : step]
+    assert sk.make_verifier(random_state=0).fit(X, y).score(X, y) == 1
+
+
+def test_a_large_corpus_is_trained_on_a_sample_and_enrolled_whole(voices, monkeypatch):
+    model = sk.make_verifier(random_state=0).set_params(max_recordings=8)
+    monkeypatch.setattr(sk.scoring._unwrap, "_ENROLLED_AT_ONCE", 10)
+    batched = model.fit(voices.data, voices.target).transform(voices.data[:2])
+    monkeypatch.undo()
+    np.testing.assert_allclose(
+        batched, sk.enroll(model, voices.data, voices.target).transform(voices.data[:2]), atol=1e-3
+    )
+    with pytest.raises(sk.RecordingError, match=r"recording 36\)"):
+        model.fit([*voices.data, "gone.wav"], [*voices.target, "z"])
+
+
+@pytest.mark.parametrize("pitch", [50, 59.93, 440])
+def test_hum_is_removed_and_speech_is_kept(pitch):
+    speech, time = sk.load_audio(make_voices(1, seconds=21, random_state=0).data[0])[0], np.arange(21 * 8000) / 8000
+    hum = sum(np.sin(2 * np.pi * pitch * k * time + k) / k for k in range(1, 8))
+    noisy = (speech + hum * speech.std() / hum.std() / 3).astype(np.float32)
+    cleaned = np.concatenate(list(remove_hum([noisy], 8000)))
+    assert np.var(cleaned - speech) < np.var(noisy - speech) / 30
+    np.testing.assert_array_equal(np.concatenate(list(remove_hum(np.split(noisy, 7), 8000))), cleaned)
+
+
+@pytest.mark.parametrize("display", [DetCurveDisplay, ScoreDistributionDisplay])
+def test_plots_score_a_trial_list(display, voices):
+    model = sk.make_heq_system(random_state=0).set_params(ubm__n_components=4).fit(voices.data, voices.target)
+    claims = voices.target[::-1].copy()
+    claims[::2] = voices.target[::2]
+    trials = Trials(claims, [recording.id for recording in voices.data], claims == voices.target)
+    axes = Figure().subplots(2)
+    display.from_estimator(model, voices.data, trials, name="x", ax=axes[0])
+    display.from_predictions(trials.target, sk.score_trials(model, voices.data, trials), name="x", ax=axes[1])
+    assert axes[0].has_data()
+    assert axes[0].dataLim.bounds == axes[1].dataLim.bounds
+
+
+def test_the_papers_system_on_real_telephone_speech(shared):
+    background, staff, calls = (
+        load_folder(shared / "corpus/telephone" / part) for part in ("background", "enroll", "test")
+    )
+    system = Pipeline(
+        [
+            (
+                "features",
+                FeatureUnion([("mfcc", sk.MFCCTransformer(n_jobs=-1)), ("macv", sk.MACVTransformer(n_jobs=-1))]),
+            ),
+            ("vad", sk.VADTransformer()),
+            ("heq", sk.HEQTransformer(mode="modified_segmental", segment_seconds=10)),
+            ("ubm", sk.UBMAdapter(n_components=128, random_state=0)),
+            ("tnorm", sk.TNormScorer()),
+        ]
+    )
+    office = sk.enroll(system.fit(background.data[::3], background.target[::3]), staff.data, staff.target)
+    trials = read_trials(shared / "corpus/telephone/trials")
+    trials = trials[np.isin(trials.test, [recording.id for recording in calls.data[::3]])]
+    assert equal_error_rate(trials.target, sk.score_trials(office, calls.data, trials)) < 0.21
+    assert np.mean(office.predict(calls.data[::20]) == calls.target[::20]) > 0.3
+
+
+@pytest.mark.parametrize("corpus", ["telephone", "wideband"])
+def test_real_speech_is_not_taken_for_a_steady_sound(shared, corpus):
+    assert (
+        sk.check_recordings(load_manifest(shared / "corpus" / corpus / "manifest.tsv").data[::10], min_seconds=1) == []
+    )
