@@ -178,7 +178,7 @@ def make_verifier(
         )
 
     views = [
-        ("equalized", view(15, HEQTransformer(**work), None)),
+        ("equalized", view(18, HEQTransformer(**work), None)),
         ("aligned", view(10, CMVNTransformer(with_std=False, columns=cepstra), low_orders)),
     ]
     system = Pipeline(

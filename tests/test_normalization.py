@@ -44,7 +44,7 @@ def test_long_recordings_are_equalised_in_pieces(rng, monkeypatch, window, refer
     whole = equalized(features, "segmental", window, reference=reference)
     if reference == "normal":
         np.testing.assert_allclose(whole, sliding(textbook_heq, features, window), atol=1e-6)
-    monkeypatch.setattr(_ranks, "_SLIDING_CHUNK", 1)
+    monkeypatch.setattr(_ranks, "_SLIDING_FRAMES", 1)
     monkeypatch.setattr(_heq, "_VALUES_AT_ONCE", 1)
     np.testing.assert_array_equal(equalized(features, "segmental", window, reference=reference), whole)
 

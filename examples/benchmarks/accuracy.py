@@ -1,4 +1,4 @@
-"""The accuracy figures: python examples/benchmarks/accuracy.py {verifier,parts,neural,small} CORPUS"""
+"""The accuracy figures: python examples/benchmarks/accuracy.py {verifier,neural,parts,small} CORPUS [SEED ...]"""
 
 import resource
 import sys
@@ -15,8 +15,6 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 
 import skspeaker as sk
 from skspeaker.metrics import cllr, min_cllr
-
-SEEDS = range(3)
 
 
 def rates(corpus, scores, threshold, rows=slice(None)):
@@ -61,8 +59,8 @@ def conditions(corpus, model, clean_scores):
     print(f"tuning half: {rates(corpus, corpus.scores(again, enrolments, tests), again.threshold_, other)}")
 
 
-def verifier(corpus):
-    for seed in reversed(SEEDS):
+def verifier(corpus, seeds):
+    for seed in seeds:
         start = time.perf_counter()
         model = corpus.fit(sk.make_verifier(random_state=seed))
         print(f"seed {seed}: fit {time.perf_counter() - start:.0f} s, peak memory so far", end=" ")
@@ -73,7 +71,8 @@ def verifier(corpus):
             end=" ",
         )
         print(rates(corpus, scores, model.threshold_), flush=True)
-    conditions(corpus, model, scores)
+        if seed == 0:
+            conditions(corpus, model, scores)
 
 
 def parts(corpus):
@@ -103,7 +102,7 @@ def parts(corpus):
         print(f"{name}: {eers(corpus, corpus.scores(corpus.fit(clone(variant))))}", flush=True)
 
 
-def neural(corpus):
+def neural(corpus, seeds):
     from resemblyzer import VoiceEncoder, preprocess_wav
 
     encoder, known = VoiceEncoder("cpu", verbose=False), {}
@@ -118,7 +117,7 @@ def neural(corpus):
     print(f"Resemblyzer, cosine: {eers(corpus, corpus.scores(corpus.fit(make_pipeline(step, sk.CosineScorer()))))}")
     system = make_pipeline(step, StandardScaler(), sk.ScoreNormalizer(sk.CosineScorer()))
     print(f"Resemblyzer, centred, AS-norm: {eers(corpus, corpus.scores(corpus.fit(system)))}", flush=True)
-    for seed in SEEDS:
+    for seed in seeds:
         fused = sk.FusedVerifier([("ours", sk.make_verifier(random_state=seed).estimator), ("neural", system)])
         print(f"fused, seed {seed}: {eers(corpus, corpus.scores(corpus.fit(fused)))}", flush=True)
 
@@ -156,6 +155,10 @@ def small(corpus):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    {"verifier": verifier, "parts": parts, "neural": neural, "small": small}[sys.argv[1]](Corpus(sys.argv[2]))
+    job, corpus, seeds = sys.argv[1], Corpus(sys.argv[2]), list(map(int, sys.argv[3:])) or range(3)
+    if job in ("verifier", "neural"):
+        {"verifier": verifier, "neural": neural}[job](corpus, seeds)
+    else:
+        {"parts": parts, "small": small}[job](corpus)

@@ -94,7 +94,7 @@ def mfcc_peers(samples, rate, step):
 
         peers["kaldi-native-fbank"] = with_knf
     for name, peer in peers.items():  # Kaldi's triangles are straight in mel, not in hertz
-        assert_allclose(peer()[1:], step.transform([samples])[0][1:], atol=0.2 if "kaldi" in name else 2e-3)
+        assert abs(peer() - step.transform([samples])[0])[1:].mean() < (0.03 if "kaldi" in name else 1e-4), name
     return peers, np.ones((len(samples) // hop, n_fft), np.float32)
 
 
@@ -115,24 +115,21 @@ def heq(corpus, tools):
     def ranked(x):
         return special.ndtri((stats.rankdata(x, axis=0) - 0.5) / len(x))
 
+    def rolling(x, window):
+        return pd.DataFrame(x).rolling(window).rank().to_numpy()
+
     for count in (2400, 24000):
         x = speech(corpus, 1, count)[0][:, :23].copy()
-        frames = sk.Frames([x], frame_rate=80)
-        for mode, name, peer in (
-            ("non_segmental", "rankdata", lambda: ranked(x)),
-            (
-                "modified_segmental",
-                "rankdata",
-                lambda: np.vstack([ranked(part) for part in np.split(x, count // 800)]),
-            ),
-            (
-                "segmental",
-                "pandas",
-                lambda: special.ndtri((pd.DataFrame(x).rolling(801, center=True).rank().to_numpy() - 0.5) / 801),
-            ),
+        frames, pieces = sk.Frames([x], frame_rate=80), np.split(x, count // 800)
+        # pandas ranks a window's last value. The centre's rank takes two such passes, but only one is timed.
+        centred = special.ndtri((rolling(x, 401) + rolling(x[::-1], 401)[::-1] - 1.5) / 801)
+        for mode, length, name, peer in (
+            ("non_segmental", 800, "rankdata", lambda: ranked(x)),
+            ("modified_segmental", 800, "rankdata", lambda: np.vstack([ranked(piece) for piece in pieces])),
+            ("segmental", 801, "pandas", lambda: special.ndtri((rolling(x, 801) - 0.5) / 801)),
         ):
-            step = sk.HEQTransformer(mode, (801 if name == "pandas" else 800) / 80).fit(frames)
-            assert_allclose(step.transform(frames)[0][400:-400], peer()[400:-400], atol=1e-5)
+            step, expected = sk.HEQTransformer(mode, length / 80).fit(frames), centred if name == "pandas" else peer()
+            assert_allclose(step.transform(frames)[0][400:-400], expected[400:-400], atol=1e-5)
             row(f"HEQ, {mode}, {count:,} frames", lambda: step.transform(frames), {name: peer})
 
 

@@ -12,7 +12,7 @@ from skspeaker.audio._recording import Recording, RecordingError, naming
 from skspeaker.audio._segments import seekable
 from skspeaker.audio._sources import Samples, Source, open_source
 
-_MAX_AMPLITUDE = 2.0**32  # unscaled 32-bit samples still pass, and their power spectrum fits float32
+_MAX_AMPLITUDE = 2.0**32  # of the RMS: unscaled 32-bit samples still pass, and every power spectrum fits float32
 _END_TOLERANCE_SECONDS = 0.5  # segment lists round their times, and decoders pad differently
 
 
@@ -38,7 +38,9 @@ def _mono_blocks(recording: Recording, source: Source) -> Iterator[Samples]:
         check_limits(rate, source.channels, count)
         if channel is not None:
             block = block[:, channel : channel + 1]
-        if not (block.max() < _MAX_AMPLITUDE and block.min() > -_MAX_AMPLITUDE):
+        with np.errstate(all="ignore"):
+            mean_square = np.vdot(block, block) / block.size  # the quickest pass that a NaN cannot hide from
+        if not mean_square < _MAX_AMPLITUDE**2:
             raise RecordingError("it holds NaN, infinite or huge samples. Repair the audio or remove it.")
         width = block.shape[1]
         yield (np.ascontiguousarray(block[:, 0]) if width == 1 else block @ np.full(width, 1 / width, np.float32))
@@ -63,14 +65,19 @@ def _resampled(blocks: Iterator[Samples], rate: int, target: int) -> Iterator[Sa
     yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
 
 
+def check_band(stored_rate: int, rate: int, band: float) -> None:
+    """Refuse a recording that lacks frequencies which a model at `rate` uses."""
+    if stored_rate < 2 * band:
+        raise RecordingError(
+            f"its rate is {stored_rate} Hz, but the model works at {rate} Hz and uses frequencies up to "
+            f"{band:g} Hz: that upper band is missing. Fit with sample_rate={min(stored_rate, 8000)}."
+        )
+
+
 def stream_audio(recording: Recording, rate: int, *, band: float = 0) -> Iterator[Samples]:
     """Yield mono blocks at `rate`. The recording must hold the frequencies up to `band`."""
     with open_source(recording.path) as source:
-        if source.rate < 2 * band:
-            raise RecordingError(
-                f"its rate is {source.rate} Hz, but the model works at {rate} Hz and uses frequencies up to "
-                f"{band:g} Hz: that upper band is missing. Fit with sample_rate={min(source.rate, 8000)}."
-            )
+        check_band(source.rate, rate, band)
         blocks = _resampled(_mono_blocks(recording, source), source.rate, rate)
         yield from recording._alter(blocks, rate)
 

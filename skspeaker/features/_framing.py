@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from scipy import fft
 
 from skspeaker._parallel import slices
 from skspeaker.audio import RecordingError
 from skspeaker.audio._sources import Samples
 from skspeaker.features._frames import Features
 
-_BLOCK_SAMPLES = 2**17  # frames x length in one block: their spectra stay in cache
+_BLOCK_SAMPLES = 2**16  # frames x length in one block: their spectra stay in cache
 # Keeps logarithms finite. It lies far below the quantisation noise of even very quiet audio.
 POWER_FLOOR = np.float32(1e-16)
 DIGITAL_SILENCE = float(np.log(POWER_FLOOR)) + 1
@@ -25,17 +25,27 @@ class Framing(NamedTuple):
     length: int
     hop: int
 
+    @property
+    def block(self) -> int:
+        """The most frames that a kernel is given at once."""
+        return _BLOCK_SAMPLES // self.length + 1
+
     def count(self, n_samples: int) -> int:
         return max(0, 1 + (n_samples - self.length) // self.hop)
 
     def frames(self, samples: Samples) -> Features:
-        """A view of the samples, with one frame to a row."""
-        step = samples.strides[0]
-        return as_strided(samples, (self.count(len(samples)), self.length), (self.hop * step, step))
+        """A view of contiguous samples, with one frame to a row."""
+        return np.ndarray((self.count(len(samples)), self.length), np.float32, samples, strides=(4 * self.hop, 4))
 
 
 # Takes a stretch of whole frames, with the sample before it in front (for pre-emphasis).
 Kernel = Callable[[Samples], Features]
+
+
+def power_spectrum(frames: Features) -> Features:
+    """NumPy's complex magnitude is vectorised, and beats adding the squares of the two strided parts."""
+    magnitudes = np.abs(fft.rfft(frames))
+    return np.square(magnitudes, out=magnitudes)
 
 
 def log_energy(frames: Features) -> Features:
@@ -47,8 +57,8 @@ def log_energy(frames: Features) -> Features:
     return np.log(np.where(variance > 1e-5 * mean_square, variance, 0) + POWER_FLOOR)
 
 
-def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kernel]) -> tuple[Features, Features]:
-    """Run every kernel over a stream of samples. Return their joined features and the log energies."""
+def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kernel]) -> tuple[list[Features], Features]:
+    """Run every kernel over a stream of samples. Return each one's features and the log energies."""
     features, energies = [], []
     pending = np.zeros(1, np.float32)  # the sample before the next frame, and that frame's start
     n_samples = 0
@@ -56,11 +66,10 @@ def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kerne
         n_samples += len(block)
         pending = np.concatenate([pending, block])
         count = framing.count(len(pending) - 1)
-        for part in slices(count, _BLOCK_SAMPLES // framing.length + 1):
+        energies.append(log_energy(framing.frames(pending[1:])))
+        for part in slices(count, framing.block):
             stretch = pending[part.start * framing.hop : (part.stop - 1) * framing.hop + framing.length + 1]
-            energies.append(log_energy(framing.frames(stretch[1:])))
-            columns = [kernel(stretch) for kernel in kernels]
-            features.append(np.concatenate(columns, axis=1) if columns else np.empty((0, 0), np.float32))
+            features.append([kernel(stretch) for kernel in kernels])
         pending = pending[count * framing.hop :]
     if not features:
         raise RecordingError(
@@ -70,4 +79,4 @@ def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kerne
     energy = np.concatenate(energies)
     if energy.max() < DIGITAL_SILENCE:
         raise RecordingError(NO_SPEECH)
-    return np.concatenate(features), energy
+    return [np.concatenate(part) for part in zip(*features, strict=True)], energy

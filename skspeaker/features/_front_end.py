@@ -85,14 +85,13 @@ class FrontEnd(KeepsFrames, AudioTransformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters and learn the sample rate. ``y`` is ignored."""
         self.sample_rate_ = self._fit_rate(X)
-        self._kernel()
+        self._kernel(self._framing())
         return self
 
     def _reusable(self, X: Any) -> Any:
         return X if hasattr(X, "iloc") else as_recordings(X, self.sample_rate)
 
     def _framing(self) -> Framing:
-        check_is_fitted(self)
         check_number(self, "frame_seconds", 0.002, 1)
         check_number(self, "hop_seconds", 0.001, 1)
         if self.hop_seconds > self.frame_seconds:
@@ -100,11 +99,16 @@ class FrontEnd(KeepsFrames, AudioTransformer):
         rate = self.sample_rate_
         return Framing(rate, round(self.frame_seconds * rate), round(self.hop_seconds * rate))
 
-    def _kernel(self) -> Kernel:
+    def _kernel(self, framing: Framing) -> Kernel:
         raise NotImplementedError
 
     def _finish(self, features: Any, energy: Any) -> None:
         """Adjust a whole recording's features in place."""
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """``mfcc1``, ``mfcc2`` and so on, or the like."""
+        check_is_fitted(self, "sample_rate_")
+        return np.array(self._names(), dtype=object)
 
     def _gives_frames(self, X: Any) -> bool:
         return True
@@ -113,27 +117,26 @@ class FrontEnd(KeepsFrames, AudioTransformer):
         return extract([self], X, self)
 
 
-def _track(front_ends: Sequence[FrontEnd], widths: Sequence[int], recording: Recording) -> Track:
-    framing = front_ends[0]._framing()
+def _track(front_ends: Sequence[FrontEnd], framing: Framing, kernels: list[Kernel], recording: Recording) -> Track:
     blocks = stream_audio(recording, framing.rate, band=max(step._band()[1] for step in front_ends))
     if front_ends[0].remove_hum:
         blocks = remove_hum(blocks, framing.rate)
-    features, energy = analyze(blocks, framing, [step._kernel() for step in front_ends])
-    start = 0
-    for step, width in zip(front_ends, widths, strict=True):
-        step._finish(features[:, start : start + width], energy)
-        start += width
+    parts, energy = analyze(blocks, framing, kernels)
+    for step, part in zip(front_ends, parts, strict=True):
+        step._finish(part, energy)
+    features = np.hstack(parts) if len(parts) > 1 else parts[0]
     return Track(features, energy, recording.id, recording.file, recording.channel, recording.meta)
 
 
 def extract(front_ends: Sequence[FrontEnd], X: Any, owner: Any) -> Frames:
-    """Decode each recording once, for front ends that share a framing."""
-    framing = front_ends[0]._framing()
+    """Decode each recording once, for front ends that share a framing. `owner` names the features."""
+    names, framing = owner.get_feature_names_out(), front_ends[0]._framing()
     recordings = as_recordings(X, front_ends[0].sample_rate)
-    names = [step.get_feature_names_out() for step in front_ends]
     order = reading_order(recordings)
-    tracks = map_recordings(partial(_track, front_ends, list(map(len, names))), recordings, order, owner)
+    work = partial(_track, front_ends, framing, [step._kernel(framing) for step in front_ends])
+    busy = next((step for step in (owner, *front_ends) if step.n_jobs or step.verbose), owner)
+    tracks = map_recordings(work, recordings, order, busy)
     if hasattr(X, "iloc"):
         tracks = (track._replace(label=X.index[i]) for track, i in zip(tracks, order, strict=True))
-    frames = Frames._collect(tracks, framing.rate / framing.hop, np.concatenate(names))
-    return frames[np.argsort(order)]
+    frames = Frames._collect(tracks, framing.rate / framing.hop, names)
+    return frames if order == sorted(order) else frames[np.argsort(order)]

@@ -16,7 +16,7 @@ from skspeaker.features._sampling import sample_frames
 
 _N_QUANTILES = 1000
 _REFERENCE_FRAMES = 200_000
-_VALUES_AT_ONCE = 2**21  # a long recording is ranked a few columns at a time, to bound memory
+_VALUES_AT_ONCE = 2**16  # a long recording is ranked a few columns at a time, so that they stay in cache
 
 
 def _probabilities(count: int) -> Any:

@@ -10,7 +10,7 @@ from scipy import fft
 from skspeaker._parameters import check_number
 from skspeaker.audio._sources import Samples
 from skspeaker.features._frames import Features
-from skspeaker.features._framing import POWER_FLOOR, Framing, Kernel
+from skspeaker.features._framing import POWER_FLOOR, Framing, Kernel, power_spectrum
 from skspeaker.features._front_end import FrontEnd
 
 
@@ -21,10 +21,8 @@ def macv(framing: Framing, edges: NDArray[np.intp], stretch: Samples) -> Feature
     half = fft.next_fast_len((framing.length + int(edges[-1])) // 2, real=True)
     padded = np.zeros((len(frames), 2 * half), np.float32)
     padded[:, : framing.length] = frames
-    squares = fft.rfft(padded).view(np.float32)
-    np.square(squares, out=squares)
     # The power spectrum is real and even, so its inverse FFT is a DCT of type 1.
-    correlation = fft.dct(squares[:, ::2] + squares[:, 1::2], type=1, overwrite_x=True)
+    correlation = fft.dct(power_spectrum(padded), type=1, overwrite_x=True)
     peaks = np.maximum.reduceat(correlation[:, : edges[-1]], edges[:-1], axis=1)
     return peaks / (correlation[:, :1] + POWER_FLOOR)
 
@@ -77,13 +75,10 @@ class MACVTransformer(FrontEnd):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """``macv1``, ``macv2`` and so on."""
-        self._kernel()
-        return np.array([f"macv{part + 1}" for part in range(self.n_parts)], dtype=object)
+    def _names(self) -> list[str]:
+        return [f"macv{part + 1}" for part in range(self.n_parts)]
 
-    def _kernel(self) -> Kernel:
-        framing = self._framing()
+    def _kernel(self, framing: Framing) -> Kernel:
         check_number(self, "min_lag_seconds", strict=True)
         check_number(self, "max_lag_seconds", self.min_lag_seconds, self.frame_seconds, strict=True)
         first = max(1, round(self.min_lag_seconds * framing.rate))

@@ -10,7 +10,7 @@ from scipy import fft
 from skspeaker._parameters import check_choice, check_number
 from skspeaker.audio._sources import Samples
 from skspeaker.features._frames import Features
-from skspeaker.features._framing import DIGITAL_SILENCE, POWER_FLOOR, Framing, Kernel
+from skspeaker.features._framing import DIGITAL_SILENCE, POWER_FLOOR, Framing, Kernel, power_spectrum
 from skspeaker.features._front_end import FrontEnd, default_band
 
 
@@ -39,17 +39,16 @@ def _cepstra(
     stretch: Samples,
 ) -> Features:
     window, band, filters, dct = tables
-    frames = framing.frames(stretch[1:] - np.float32(preemphasis) * stretch[:-1])
-    padded = np.zeros((len(frames), n_fft), np.float32)
-    np.multiply(frames, window, out=padded[:, : framing.length])
-    # Squaring real and imaginary parts in place is the cheapest power spectrum: `filters` has each row
-    # twice, so the matrix product adds them.
-    squares = fft.rfft(padded).view(np.float32)
-    np.square(squares, out=squares)
-    squares = squares[:, band]
+    # Frames are cut at the FFT's size, and the window's zeros do the padding: whole rows copy and multiply fastest.
+    emphasised = np.zeros(len(stretch) - 1 + n_fft - framing.length, np.float32)
+    head = np.multiply(stretch[:-1], np.float32(-preemphasis), out=emphasised[: len(stretch) - 1])
+    head += stretch[1:]
+    padded = Framing(framing.rate, n_fft, framing.hop).frames(emphasised).copy()
+    padded *= window[: len(padded)]
+    power = power_spectrum(padded)[:, band]
     if log_first:
-        return np.log(squares[:, ::2] + squares[:, 1::2] + POWER_FLOOR) @ filters @ dct
-    energies = squares @ filters
+        return np.log(power + POWER_FLOOR) @ filters @ dct
+    energies = power @ filters
     energies += POWER_FLOOR
     return np.log(energies, out=energies) @ dct
 
@@ -69,11 +68,11 @@ def mfcc_kernel(
     used = np.flatnonzero(filters.any(axis=1))
     filters = filters[used[0] : used[-1] + 1]
     # A filter averages the log spectrum, so that a gain moves c0 alone. Half a log power is a log magnitude.
-    filters = filters / (2 * filters.sum(axis=0)) if log_first else np.repeat(filters, 2, axis=0)
+    filters = filters / (2 * filters.sum(axis=0)) if log_first else filters
     dct = fft.dct(np.eye(n_filters), norm="ortho")[:, orders]
     tables = (
-        np.hamming(framing.length).astype(np.float32),
-        slice(2 * used[0], 2 * used[-1] + 2),
+        np.tile(np.pad(np.hamming(framing.length), (0, n_fft - framing.length)).astype(np.float32), (framing.block, 1)),
+        slice(used[0], used[-1] + 1),
         filters.astype(np.float32),
         np.ascontiguousarray(dct, dtype=np.float32),
     )
@@ -156,10 +155,8 @@ class MFCCTransformer(FrontEnd):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """``mfcc1``, ``mfcc2`` and so on."""
-        self._framing()
-        return np.array([f"mfcc{order}" for order in self._orders()], dtype=object)
+    def _names(self) -> list[str]:
+        return [f"mfcc{order}" for order in self._orders()]
 
     def _band(self) -> tuple[float, float]:
         check_number(self, "fmin", also=(None,))
@@ -182,9 +179,9 @@ class MFCCTransformer(FrontEnd):
             raise ValueError(f"MFCCTransformer: n_mfcc={self.n_mfcc} needs n_filters of {orders.stop} or more.")
         return orders
 
-    def _kernel(self) -> Kernel:
+    def _kernel(self, framing: Framing) -> Kernel:
         check_number(self, "preemphasis", 0, 1.001)
-        framing, log_first = self._framing(), bool(self.log_before_filters)
+        log_first = bool(self.log_before_filters)
         return mfcc_kernel(framing, self._orders(), self.n_filters, self._band(), self.preemphasis, log_first)
 
     def _finish(self, features: Any, energy: Any) -> None:

@@ -1,6 +1,5 @@
 """Finding the recordings that hold no speech."""
 
-from collections.abc import Iterable
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -9,10 +8,9 @@ import numpy as np
 
 from skspeaker.audio import Recording, RecordingError
 from skspeaker.audio._inputs import as_recordings
-from skspeaker.audio._loading import native_rate, stream_audio
-from skspeaker.audio._sources import Samples
+from skspeaker.audio._loading import check_band, native_rate, stream_audio
 from skspeaker.features._framing import DIGITAL_SILENCE, Framing, analyze
-from skspeaker.features._front_end import MAX_LEARNED_RATE, default_band, map_recordings, reading_order
+from skspeaker.features._front_end import TELEPHONE_RATE, default_band, map_recordings, reading_order
 from skspeaker.features._mfcc import mfcc_kernel
 from skspeaker.features._vad import loud_frames
 
@@ -31,11 +29,12 @@ class Sound(NamedTuple):
     variation: float
 
 
-def measure(blocks: Iterable[Samples], rate: int) -> Sound:
-    """The variation is the norm of the interquartile ranges of c1-c12, smoothed, over the loud frames."""
+def measure(recording: Recording) -> Sound:
+    """Listen to the telephone band. The variation is the norm of the interquartile ranges of smoothed c1-c12."""
+    rate = min(native_rate(recording), TELEPHONE_RATE)
     framing = Framing(rate, round(0.025 * rate), round(0.0125 * rate))
     kernel = mfcc_kernel(framing, range(1, 13), _FILTERS, default_band(rate), 0.97, False)
-    cepstra, energy = analyze(blocks, framing, [kernel])
+    (cepstra,), energy = analyze(stream_audio(recording, rate), framing, [kernel])
     # The most that these frames can span, so that a clip of exactly min_seconds is not measured as shorter.
     seconds = (np.count_nonzero(energy >= DIGITAL_SILENCE) * framing.hop + framing.length - 1) / rate
     cepstra = cepstra[loud_frames(energy, 30, 50)]
@@ -51,8 +50,9 @@ def too_short(seconds: float, min_seconds: float) -> str:
 
 def _problem(sample_rate: int | None, min_seconds: float, recording: Recording) -> str | None:
     try:
-        rate = sample_rate or min(native_rate(recording), MAX_LEARNED_RATE)
-        sound = measure(stream_audio(recording, rate, band=default_band(rate)[1]), rate)
+        if sample_rate:
+            check_band(native_rate(recording), sample_rate, default_band(sample_rate)[1])
+        sound = measure(recording)
     except RecordingError as error:
         return error.reason
     if sound.seconds < min_seconds:

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from sklearn.pipeline import FeatureUnion
+from sklearn.utils.validation import check_is_fitted
 
 from skspeaker.features._base import KeepsFrames
 from skspeaker.features._frames import Frames
@@ -44,12 +45,9 @@ class FrontEndUnion(KeepsFrames, FeatureUnion):
 
     def _gives_frames(self, X: Any) -> bool:
         shared = self._all_front_ends() and not self.transformer_weights
+        for step in self._branches() if shared else ():
+            check_is_fitted(step, "sample_rate_")
         return shared and len({(step._framing(), step.remove_hum) for step in self._branches()}) == 1
 
     def _to_frames(self, X: Any) -> Frames:
-        branches = self._branches()
-        owners = [self, *branches]
-        owner = next((step for step in owners if step.n_jobs or step.verbose), self)
-        frames = extract(branches, X, owner)
-        frames.feature_names = self.get_feature_names_out()
-        return frames
+        return extract(self._branches(), X, self)

@@ -26,9 +26,9 @@ _CHANNEL = {
 DEFAULT_RECIPES: tuple[dict[str, float], ...] = (
     _CHANNEL,
     _CHANNEL | {"seconds": 4},
-    {"noise": 1},
-    {"hiss": 1, "seconds": 10},
-    {"hiss": 1, "seconds": 5},
+    {"noise": 1, "seconds": 40},
+    {"hiss": 1, "seconds": 40},
+    {"hiss": 1, "seconds": 8},
     {"hum": 1, "seconds": 8},
     {"gsm": 1},
     {"seconds": 4},

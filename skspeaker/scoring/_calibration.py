@@ -186,7 +186,7 @@ class CalibratedVerifier(Wrapper):
             self._knows_durations = (getattr(frozen, "_knows_durations", [False])[0], step is not None)
         if step is not None:
             X = as_recordings(X, step.sample_rate)
-        sounds = np.full((len(y), 2), np.inf) if step is None else listen(X, step, self)
+        sounds = np.full((len(y), 2), np.inf) if step is None else listen(X, self)
         heard = Bundle(X, sounds, self._names(X, step))
         self._refuse_steady(heard, np.flatnonzero(sounds[:, 0] >= JUDGED_FROM_SECONDS))
         trials = self._plan(X, y, trained_on, None if step is None else sounds[:, 0])
@@ -199,6 +199,11 @@ class CalibratedVerifier(Wrapper):
         except ValueError:  # too little data: verify will raise this again, where it matters
             self.threshold_ = None
         return Bundle(items, *heard.parts[1:])
+
+    def _cross_fit(self, X: Any, y: NDArray[Any], trials: HeldOutTrials) -> tuple[Any, NDArray[Any]]:
+        # Inside a fusion only the slope matters, so it need not be learned again for each fold.
+        items, scores = self._fit(X, y), fit_background(self.estimator, X, y, trials)[2]
+        return items, scores * (self._weights[0] if self.calibrated_ else 1)
 
     def _plan(self, X: Any, y: NDArray[Any], trained_on: Any, seconds: Any) -> HeldOutTrials | None:
         trials = plan_trials(X, y, check_random_state(self.random_state), trained_on=trained_on, seconds=seconds)
@@ -213,7 +218,7 @@ class CalibratedVerifier(Wrapper):
         durations = np.log(np.where(self._knows_durations, np.c_[trials.enrolment_seconds, trials.test_seconds], 1))
         columns = np.c_[scores, durations]
         # The regression weighs the classes equally, so that the ratios are good at every operating point.
-        self._weights, self._offset = likelihood_ratio_weights(columns[hard], target[hard], 0.5)
+        self._weights, self._offset = likelihood_ratio_weights(columns, target, 0.5)
         self._duration_range = np.exp([durations.min(axis=0), durations.max(axis=0)])
         self._impostor_scores = np.sort(columns[hard & ~target] @ self._weights + self._offset)
         self._n_pairs = len(np.unique(trials.speaker_pairs[~target]))
@@ -230,7 +235,7 @@ class CalibratedVerifier(Wrapper):
             items = chain.represent(X)
             return Bundle(items, np.full((len(items), 2), np.inf), self._names(items, step))
         X = as_recordings(X, step.sample_rate)
-        return Bundle(*hear(chain, X, step, self).parts, self._names(X, step))
+        return Bundle(*hear(chain, X, self).parts, self._names(X, step))
 
     def _refuse_steady(self, items: Bundle, rows: NDArray[np.intp]) -> None:
         for row in rows[items.parts[1][rows, 1] < STEADY_DB]:

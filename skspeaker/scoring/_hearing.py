@@ -9,9 +9,8 @@ from sklearn.compose import ColumnTransformer
 
 from skspeaker._parallel import map_items, slices
 from skspeaker.audio import Recording, load_audio
-from skspeaker.audio._loading import stream_audio
 from skspeaker.audio._recording import naming
-from skspeaker.features._front_end import AudioTransformer, lowest_rate, map_recordings, reading_order
+from skspeaker.features._front_end import AudioTransformer, map_recordings, reading_order
 from skspeaker.features._screening import measure
 from skspeaker.scoring._rows import Bundle, join, positions_in_caller, take
 from skspeaker.scoring._unwrap import Chain, nested_estimators
@@ -26,33 +25,28 @@ def audio_step(model: Any) -> Any:
     return first if isinstance(first, AudioTransformer) else None
 
 
-def _sound(rate: int, recording: Recording) -> Any:
-    return measure(stream_audio(recording, rate), rate)
-
-
-def listen(recordings: list[Recording], step: Any, owner: Any) -> NDArray[np.float64]:
+def listen(recordings: list[Recording], owner: Any) -> NDArray[np.float64]:
     """Each recording's seconds of sound and spectral variation."""
-    rate = getattr(step, "sample_rate_", step.sample_rate) or lowest_rate(recordings)
     order = reading_order(recordings)
-    return np.array(list(map_recordings(partial(_sound, rate), recordings, order, owner)))[np.argsort(order)]
+    return np.array(list(map_recordings(measure, recordings, order, owner)))[np.argsort(order)]
 
 
 def _decoded(recording: Recording) -> Recording:
     return Recording(load_audio(recording), id=recording.name, meta=recording.meta)
 
 
-def _hear_batch(chain: Chain, step: Any, batch: tuple[list[int], list[Recording]]) -> Bundle:
+def _hear_batch(chain: Chain, batch: tuple[list[int], list[Recording]]) -> Bundle:
     positions, recordings = batch
     with positions_in_caller(positions):
         decoded = []
         for index, recording in enumerate(recordings):
             with naming(recording, index):
                 decoded.append(_decoded(recording))
-        return Bundle(chain.represent(decoded), listen(decoded, step, None))
+        return Bundle(chain.represent(decoded), listen(decoded, None))
 
 
-def hear(chain: Chain, recordings: list[Recording], step: Any, owner: Any) -> Bundle:
+def hear(chain: Chain, recordings: list[Recording], owner: Any) -> Bundle:
     """The model's items and what `listen` gives, from one decoding of each recording."""
     order = reading_order(recordings)
     batches = [(order[part], take(recordings, order[part])) for part in slices(len(order), _BATCH)]
-    return join(list(map_items(partial(_hear_batch, chain, step), batches, owner, batch_size=1)))[np.argsort(order)]
+    return join(list(map_items(partial(_hear_batch, chain), batches, owner, batch_size=1)))[np.argsort(order)]
