@@ -10,6 +10,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.compose import ColumnTransformer
+from sklearn.preprocessing import FunctionTransformer
 
 from skspeaker import (
     CMVNTransformer,
@@ -96,7 +97,7 @@ for title, conditional, variants in (
 
 men = corpus.meta["sex"] == "m"
 paper_b = {
-    "none": ColumnTransformer([("all", "passthrough", slice(None))]),
+    "none": FunctionTransformer(),
     "CMN": CMVNTransformer(with_std=False),
     "MVN": CMVNTransformer(),
     "HEQ": make_heq_system()["heq"],

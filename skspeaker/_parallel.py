@@ -1,6 +1,7 @@
 """The one loop that serves a single core, threads and a cluster."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -55,7 +56,9 @@ def map_batches(function: Callable[[Any], Any], batches: Sequence[Any], n_jobs: 
         if client := getattr(get_active_backend()[0], "client", None):
             # On Dask the function, which holds the model, goes to each worker once and not with every batch.
             # As the result of a task, unlike scattered data, it can be made again when a worker is lost.
-            function = client.submit(partial(_unchanged, function), pure=False)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")  # once, which is what it advises
+                function = client.submit(partial(_unchanged, function), pure=False)
         parallel = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
         yield from parallel(delayed(_run)(function, batch) for batch in batches)
 

@@ -189,3 +189,14 @@ def test_threads_that_share_a_model_get_the_same_scores(office, staff):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(score, range(12))) == list(map(score, range(12)))
         assert threadpool_info() == settings
+
+
+def test_more_speakers_than_max_recordings_still_calibrate():
+    model = calibrated(false_accept_rate=0.01, max_recordings=200)
+    assert (len(model.classes_), model.threshold_ is None) == (300, False)
+
+
+def test_speech_under_a_buzz_is_not_refused(office, staff):
+    samples = load_audio(staff.data[0])[0]
+    buzz = sum(np.sin(2 * np.pi * 120 * k * TIME[:16000]) for k in range(1, 32))
+    assert verify(office, [(samples + buzz * samples.std() / buzz.std() / 2, 8000)], staff.target[:1]).all()

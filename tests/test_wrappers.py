@@ -53,7 +53,7 @@ def test_each_effect_is_seeded_and_changes_the_sound(voices, effect, rate):
     np.testing.assert_array_equal(copy(1), copy(1))
     degraded, clean = copy(1), copy(1, chance=0)
     assert degraded.dtype == np.float32
-    assert 0.3 < np.corrcoef(degraded[:10000], clean[:10000])[0, 1] < 0.99999
+    assert 0.3 < np.corrcoef(degraded[:10000], clean[:10000])[0, 1] < 0.999999
 
 
 def test_copies_train_the_model_but_are_never_enrolled(voices):

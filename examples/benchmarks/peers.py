@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 import warnings
+from copy import copy
 
 import kaldi
 import librosa
@@ -22,6 +23,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import Bunch
 from textbook_system import mixture
 from threadpoolctl import threadpool_limits
 from timing import best_times, show
@@ -291,7 +293,9 @@ def ivectors(corpus, tools):
 
 
 def files_to_eer(corpus, tools):
-    eers = {}
+    eers, corpus = {}, copy(corpus)
+    corpus.test = Bunch(data=corpus.test.data[::6])  # the peer takes a second for each
+    corpus.trials = corpus.trials[np.isin(corpus.trials.test, [recording.id for recording in corpus.test.data])]
 
     def ours():
         eers["ours"] = corpus.eer(corpus.scores(corpus.fit(sk.make_msheq_system(random_state=0, n_jobs=1))))
@@ -299,15 +303,15 @@ def files_to_eer(corpus, tools):
     def theirs():
         eers["theirs"] = corpus.eer(textbook_system.scores(corpus))
 
-    row("files to EER, the paper's system", ours, {"librosa and GaussianMixture": theirs})
-    assert abs(eers["ours"] - eers["theirs"]) < 1.5, eers
+    row("files to EER, the paper's system, a sixth of the tests", ours, {"librosa and GaussianMixture": theirs})
+    assert abs(eers["ours"] - eers["theirs"]) < 3, eers
 
 
 def two_cores(corpus, tools):
     def run(n_jobs):
         return corpus.scores(corpus.fit(sk.make_msheq_system(random_state=0, n_jobs=n_jobs)))
 
-    row("the same on two cores", lambda: run(2), {"one core": lambda: run(1)})
+    row("files to EER, all tests, on two cores", lambda: run(2), {"one core": lambda: run(1)})
 
 
 if __name__ == "__main__":

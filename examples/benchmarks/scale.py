@@ -28,10 +28,11 @@ from skspeaker.datasets import make_voices
 
 @contextmanager
 def measured(title):
-    start = time.perf_counter()
+    start, processor = time.perf_counter(), time.process_time()
     yield
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"{title}: {show(time.perf_counter() - start)}, peak memory so far {memory:.2f} GB", flush=True)
+    seconds = f"{show(time.perf_counter() - start)} ({show(time.process_time() - processor)} of CPU)"
+    print(f"{title}: {seconds}, peak memory so far {memory:.2f} GB", flush=True)
 
 
 def fit(make, folder, hours):

@@ -79,8 +79,12 @@ def noise(samples: Samples, rate: int, rng: Generator) -> Samples:
 
 
 def hiss(samples: Samples, rate: int, rng: Generator) -> Samples:
-    """Loud white noise."""
-    return _mixed(samples, rng.standard_normal(len(samples), np.float32), rng.uniform(6, 16))
+    """Loud white or pink noise."""
+    sound = rng.standard_normal(len(samples), np.float32)
+    if rng.random() < 0.5:
+        hertz = np.geomspace(20, rate / 2, 50)
+        sound = _filtered(sound, rate, hertz, -10 * np.log10(hertz))
+    return _mixed(samples, sound, rng.uniform(6, 16))
 
 
 def hum(samples: Samples, rate: int, rng: Generator) -> Samples:

@@ -32,18 +32,22 @@ class Track(NamedTuple):
         return self.file or self.id
 
 
+def _on_disk(track: Track, scratch: Scratch) -> Track:
+    features, energy = (scratch.append(part) if isinstance(part, np.ndarray) else part for part in track[:2])
+    return track._replace(features=features, energy=energy)
+
+
 def _stored(tracks: Iterable[Track]) -> list[Track]:
-    """Collect tracks, on disk once they fill a quarter of scikit-learn's `working_memory`."""
-    room = get_config()["working_memory"] * 2**20 / 4
-    scratch = None
-    collected = []
+    """Collect tracks. They all go to disk if they would fill a quarter of scikit-learn's `working_memory`."""
+    room, collected = get_config()["working_memory"] * 2**20 / 4, []
+    tracks = iter(tracks)
     for track in tracks:
+        collected.append(track)
         room -= 4 * len(track.features) * track.features.shape[1]
         if room < 0:
-            scratch = scratch or Scratch()
-            features, energy = (scratch.append(a) if isinstance(a, np.ndarray) else a for a in track[:2])
-            track = track._replace(features=features, energy=energy)
-        collected.append(track)
+            scratch = Scratch()
+            collected = [_on_disk(track, scratch) for track in collected]
+            return collected + [_on_disk(track, scratch) for track in tracks]
     return collected
 
 

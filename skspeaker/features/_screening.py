@@ -1,5 +1,7 @@
 """Finding the recordings that hold no speech."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -7,8 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skspeaker.audio import Recording, RecordingError
+from skspeaker.audio._hum import remove_hum
 from skspeaker.audio._inputs import as_recordings
 from skspeaker.audio._loading import check_band, native_rate, stream_audio
+from skspeaker.audio._sources import Samples
 from skspeaker.features._framing import DIGITAL_SILENCE, Framing, analyze
 from skspeaker.features._front_end import TELEPHONE_RATE, default_band, map_recordings, reading_order
 from skspeaker.features._mfcc import mfcc_kernel
@@ -29,19 +33,33 @@ class Sound(NamedTuple):
     variation: float
 
 
-def measure(recording: Recording) -> Sound:
-    """Listen to the telephone band. The variation is the norm of the interquartile ranges of smoothed c1-c12."""
-    rate = min(native_rate(recording), TELEPHONE_RATE)
+def _analyzed(blocks: Iterable[Samples], rate: int) -> tuple[Sound, float]:
+    """The sound and its power. The variation is the norm of the interquartile ranges of smoothed c1-c12."""
     framing = Framing(rate, round(0.025 * rate), round(0.0125 * rate))
     kernel = mfcc_kernel(framing, range(1, 13), _FILTERS, default_band(rate), 0.97, False)
-    (cepstra,), energy = analyze(stream_audio(recording, rate), framing, [kernel])
+    (cepstra,), energy = analyze(blocks, framing, [kernel])
     # The most that these frames can span, so that a clip of exactly min_seconds is not measured as shorter.
     seconds = (np.count_nonzero(energy >= DIGITAL_SILENCE) * framing.hop + framing.length - 1) / rate
     cepstra = cepstra[loud_frames(energy, 30, 50)]
     width = min(_SMOOTHING_FRAMES, len(cepstra))
     smooth = np.sort(np.mean([cepstra[lag : len(cepstra) - width + 1 + lag] for lag in range(width)], axis=0).T)
     ranges = smooth[:, 3 * smooth.shape[1] // 4] - smooth[:, smooth.shape[1] // 4]
-    return Sound(seconds, float(np.linalg.norm(ranges) * _DECIBELS_PER_NEPER / np.sqrt(_FILTERS)))
+    variation = float(np.linalg.norm(ranges) * _DECIBELS_PER_NEPER / np.sqrt(_FILTERS))
+    return Sound(seconds, variation), float(np.exp(energy, dtype=float).mean())
+
+
+def measure(recording: Recording) -> Sound:
+    """Listen to the telephone band, which every model has."""
+    rate = min(native_rate(recording), TELEPHONE_RATE)
+    sound, power = _analyzed(stream_audio(recording, rate), rate)
+    if sound.variation >= STEADY_DB:
+        return sound
+    # A buzz can mask the speech in most bands. Judge what is left without it, if that is the greater part.
+    with suppress(RecordingError):
+        rest, rest_power = _analyzed(remove_hum(stream_audio(recording, rate), rate), rate)
+        if rest_power > power / 2:
+            return sound._replace(variation=rest.variation)
+    return sound
 
 
 def too_short(seconds: float, min_seconds: float) -> str:

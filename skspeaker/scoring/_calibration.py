@@ -16,9 +16,9 @@ from skspeaker.audio import RecordingError
 from skspeaker.audio._inputs import as_recordings
 from skspeaker.features._screening import JUDGED_FROM_SECONDS, STEADY, STEADY_DB, too_short
 from skspeaker.scoring._hearing import audio_step, hear, listen
-from skspeaker.scoring._held_out import HeldOutTrials, plan_trials
+from skspeaker.scoring._held_out import HeldOutTrials, plan_trials, training_sample
 from skspeaker.scoring._regression import hard_trials, likelihood_ratio_weights
-from skspeaker.scoring._rows import Bundle, as_rows, labelled_rows, positions_in_caller, spread_sample, take
+from skspeaker.scoring._rows import Bundle, as_rows, labelled_rows, positions_in_caller, take
 from skspeaker.scoring._unwrap import Chain, Wrapper, fit_background, replace_verifier
 from skspeaker.scoring._verifier import Groups, Pairs, pair_indices
 
@@ -63,8 +63,8 @@ class CalibratedVerifier(Wrapper):
     min_seconds : float, default=1
         Decide nothing on less sound than this.
     max_recordings : int, optional
-        Train and calibrate on at most this many recordings, taken from all speakers in turn, so that memory
-        is bounded on any corpus. All recordings are still enrolled.
+        Train and calibrate on at most this many recordings, so that memory is bounded on any corpus.
+        Speakers with several sessions are preferred. All recordings are still enrolled.
     random_state : int, RandomState or None
         Seeds the folds.
     n_jobs, verbose
@@ -151,7 +151,7 @@ class CalibratedVerifier(Wrapper):
         """Train the estimator, calibrate it, and enrol the speakers ``y``."""
         check_number(self, "max_recordings", 1, integer=True, also=(None,))
         X, y = labelled_rows(X, y)
-        rows = spread_sample(y, self.max_recordings)
+        rows = training_sample(X, y, self.max_recordings)
         if len(rows) == len(y) and not isinstance(self.estimator, FrozenEstimator):
             return super().fit(X, y)
         self.__dict__.pop("speakers_", None)

@@ -17,6 +17,7 @@ _MANY_SPEAKERS = 100  # from here on, five folds that share one background model
 _MAX_SPEAKERS = 400
 _MAX_CLAIMED = 200
 _RECORDINGS_PER_SPEAKER = 16
+_SAMPLED_PER_SPEAKER = 6
 _SINGLES_PER_HALF = 2
 _SHORT_SECONDS = 3
 
@@ -69,6 +70,18 @@ class HeldOutTrials:
 
     def frozen_scores(self, chain: Chain) -> NDArray[np.float64]:
         return np.concatenate([fold.scores(chain, self.probes) for fold in self.folds])
+
+
+def training_sample(X: Any, y: NDArray[Any], limit: int | None) -> NDArray[np.intp]:
+    """At most `limit` recordings, from few enough speakers that each keeps several, and so gives target trials."""
+    if limit is None or len(y) <= limit:
+        return np.arange(len(y))
+    _, speakers, counts = np.unique(y, return_inverse=True, return_counts=True)
+    several = np.bincount(speakers, session_numbers(X, y)) > 0
+    order = np.lexsort((np.random.default_rng(0).random(len(counts)), ~several))
+    needed = np.searchsorted(np.minimum(counts[order], _SAMPLED_PER_SPEAKER).cumsum(), limit) + 1
+    rows = np.flatnonzero(np.isin(speakers, order[:needed]))
+    return rows[spread_sample(y[rows], limit)]
 
 
 def _enrolments(rows: NDArray[np.intp], sessions: NDArray[np.intp], rng: Any) -> list[NDArray[np.intp]]:
