@@ -155,3 +155,8 @@ def test_an_upload_cannot_name_other_files(speech, tmp_path, monkeypatch):
 def test_a_recording_checks_its_options(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         Recording("a.wav", **options)
+
+
+def test_features_are_not_taken_for_channels(rng):
+    with pytest.raises(RecordingError, match="looks like features"):
+        mfcc([rng.normal(size=(3000, 18))], sample_rate=8000)

@@ -9,9 +9,10 @@ import soundfile
 from distributed import Client, LocalCluster
 from joblib import parallel_config
 from sklearn import config_context
+from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
-from skspeaker import RecordingError, SpeakerKFold, eer_scorer, load_audio, make_msheq_system, make_verifier
+from skspeaker import Recording, RecordingError, SpeakerKFold, eer_scorer, load_audio, make_msheq_system, make_verifier
 from skspeaker._parallel import map_items
 
 
@@ -46,29 +47,41 @@ def test_dask_gives_the_local_scores(client, files, voices):
         np.testing.assert_allclose(a, b, atol=1e-3)
 
 
-def test_workers_get_the_model_once_and_may_be_lost(client, tmp_path):
-    class Work:
-        n_jobs, main = -1, os.getpid()
-
-        def __setstate__(self, state):
-            tempfile.mkstemp(prefix="copy", dir=tmp_path)
+def test_workers_get_the_model_once(client, tmp_path):
+    class Model:
+        n_jobs = -1
 
         def __getstate__(self):
             return {"weights": np.zeros(9)}
 
+        def __setstate__(self, state):
+            os.close(tempfile.mkstemp(prefix="copy", dir=tmp_path)[0])
+
         def __call__(self, number):
-            if number in crashes and not (tmp_path / str(number)).exists() and os.getpid() != self.main:
-                (tmp_path / str(number)).touch()
-                os._exit(1)
-            return number, os.getpid()
+            return os.getpid()
 
     with parallel_config(backend="dask"):
-        crashes = ()
-        assert os.getpid() not in {pid for _, pid in map_items(Work(), range(400), Work)}
-        assert len(list(tmp_path.glob("copy*"))) <= 4  # of 25 batches; the scheduler has one too
-        crashes = (0, 200)
-        assert [number for number, _ in map_items(Work(), range(400), Work)] == list(range(400))
-        assert (tmp_path / "200").exists()
+        assert os.getpid() not in set(map_items(Model(), range(400), Model))
+    assert len(list(tmp_path.glob("copy*"))) <= 4  # for 25 batches; the scheduler has one too
+
+
+def test_a_fit_survives_the_loss_of_a_worker(client, files, voices, tmp_path):
+    main, mark = os.getpid(), tmp_path / "crashed"
+
+    class Fatal(Recording):
+        def _alter(self, blocks, rate):
+            if os.getpid() != main and not mark.exists():
+                mark.touch()
+                os._exit(1)
+            return blocks
+
+    system = make_msheq_system(random_state=0).set_params(ubm__n_components=8)
+    with parallel_config(backend="dask"):
+        system.fit([*files[:20], Fatal(files[20]), *files[21:]], voices.target)
+    assert mark.exists()
+    np.testing.assert_allclose(
+        system.transform(files), clone(system).fit(files, voices.target).transform(files), atol=1e-4
+    )
 
 
 def test_temporary_files_have_no_name_even_while_in_use(voices, tmp_path, monkeypatch):

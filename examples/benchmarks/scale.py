@@ -81,7 +81,7 @@ def serve(folder, saved=None):
     seconds = sum(part.meta["seconds"].astype(float).sum() for part in (corpus.enroll, corpus.test))
     print(f"enrolling and scoring from files: {seconds / (time.perf_counter() - start):.0f} times real time")
     for count in (10, 10_000):
-        clips = [(samples[k : k + rate + rate // 2], rate) for k in range(count)]
+        clips = [(samples[2 * rate + k :][: 2 * rate], rate) for k in range(count)]
         with tempfile.TemporaryDirectory() as temporary:
             sk.save(sk.enroll(model, clips, [f"p{k}" for k in range(count)]), path := Path(temporary, "model"))
             office, size = sk.load(path), path.stat().st_size

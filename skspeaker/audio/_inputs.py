@@ -11,6 +11,7 @@ import numpy as np
 from skspeaker.audio._recording import Recording, RecordingError
 
 _FORMS = 'paths, (samples, rate) tuples, {"array", "sampling_rate"} dicts or Recording objects'
+_MAX_BARE_CHANNELS = 8
 _RECORDING_COLUMNS = ("path", "channel", "start", "end", "id")
 
 
@@ -46,6 +47,11 @@ def as_recording(value: Any, sample_rate: int | None = None) -> Recording:
         raise RecordingError(
             "a bare array has no sample rate. Pass (samples, rate), or set sample_rate. "
             "If these are features and not audio, leave out the step that extracts features."
+        )
+    if getattr(value, "ndim", 1) == 2 and min(value.shape) > _MAX_BARE_CHANNELS:
+        raise RecordingError(
+            f"an array of shape {value.shape} looks like features, but this step needs audio. Leave the step out; "
+            "or, if these are channels, pass (samples, rate)."
         )
     return Recording((value, sample_rate))
 

@@ -1,7 +1,6 @@
 """Maximum autocorrelation values."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
