@@ -17,7 +17,7 @@ from skspeaker.datasets import load_folder, make_voices
 if __name__ == "__main__":
     voices = load_folder(Path(sys.argv[1]).resolve()) if len(sys.argv) > 1 else make_voices(random_state=0)
     train, test = next(SpeakerKFold(2).split(voices.data, voices.target))
-    client = Client(sys.argv[2]) if len(sys.argv) > 2 else Client(n_workers=2, dashboard_address=None)
+    client = Client(sys.argv[2]) if len(sys.argv) > 2 else Client(n_workers=2, dashboard_address="127.0.0.1:0")
     with client, parallel_config(backend="dask"):
         system = make_msheq_system(random_state=0).fit(voices.data[train], voices.target[train])
         print(f"EER: {-eer_scorer(system, voices.data[test], voices.target[test]):.1%}")

@@ -102,8 +102,6 @@ paper_b = {
     "MVN": CMVNTransformer(),
     "HEQ": make_heq_system()["heq"],
 }
-frames, trials = (
-    make_heq_system()[0].fit_transform(corpus.data[men]),
-    all_trials[np.isin(all_trials.enroll, y[men])],
-)
+frames = make_heq_system()[0].fit_transform(corpus.data[men])
+trials = all_trials[np.isin(all_trials.enroll, y[men]) & np.isin(all_trials.test, frames.ids)]
 table("B, men", lambda seed: make_heq_system(random_state=seed)[2:], paper_b, frames, men, trials)
