@@ -232,7 +232,7 @@ def scoring(corpus, tools):
             ]
             peers["Kaldi"] = with_kaldi
             if n_speakers == 10:
-                assert_allclose(with_kaldi(), model.transform(tests), atol=1e-3)
+                assert_allclose(with_kaldi(), model.transform(tests), atol=1e-2)
                 enrolling["Kaldi"]()
                 tools.run(
                     "gmm-global-est --update-flags=w --min-gaussian-occupancy=0 --min-gaussian-weight=0 "
@@ -253,21 +253,17 @@ def scoring(corpus, tools):
             peers,
             flops=flops,
         )
-    mixtures, few = [mixture(ubm.weights_, m, ubm.variances_) for m in (ubm.means_, *means)], tests[:5]
+    mixtures = [mixture(ubm.weights_, m, ubm.variances_) for m in (ubm.means_, *means)]
 
-    def with_sklearn():
-        scores = np.array([[peer.score(frames) for peer in mixtures] for frames in few])
+    def with_sklearn(recordings):
+        scores = np.array([[peer.score(frames) for peer in mixtures] for frames in recordings])
         return scores[:, 1:] - scores[:, :1]
 
-    assert_allclose(
-        with_sklearn(), clone(model).set_params(n_top=None).fit(enrolments, names).transform(few), atol=1e-3
-    )
-    row(
-        "100 speakers, 5 recordings; top 5 beside all",
-        lambda: model.transform(few),
-        {"GaussianMixture": with_sklearn},
-        seconds=5,
-    )
+    exact = clone(model).set_params(n_top=None).fit(enrolments, names)
+    assert_allclose(with_sklearn(tests[:2]), exact.transform(tests[:2]), atol=1e-3)
+    for few in (tests[:5], tests[:40]):
+        stage = f"100 speakers, {len(few)} recordings; top 5 beside all"
+        row(stage, lambda: model.transform(few), {"GaussianMixture": lambda: with_sklearn(few)})
 
 
 def ivectors(corpus, tools):

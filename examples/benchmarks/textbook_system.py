@@ -2,13 +2,14 @@
 
 import librosa
 import numpy as np
+import soundfile
 from scipy import special, stats
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
 
 def features(recording):
-    samples, rate = librosa.load(recording.path, sr=8000)
+    samples, rate = soundfile.read(recording.path, dtype="float32")  # librosa.load cannot read GSM
     emphasised = np.pad(librosa.effects.preemphasis(samples, coef=0.97), 28)
     sizes = {"n_fft": 256, "win_length": 200, "hop_length": 100, "center": False, "window": "hamming"}
     mel = librosa.feature.melspectrogram(y=emphasised, sr=rate, n_mels=26, fmin=240, fmax=3480, htk=True, **sizes)
