@@ -11,15 +11,20 @@ from skspeaker.scoring import _normalization
 from skspeaker.scoring._cohort import cohort_moments
 
 
-@given(st.lists(st.integers(0, 4), max_size=25), st.none() | st.integers(2, 30), st.integers(0, 9))
-def test_cohort_moments_leave_each_owner_out(owners, top, seed):
+@given(
+    st.lists(st.integers(0, 4), max_size=25),
+    st.lists(st.integers(0, 6), max_size=8),
+    st.none() | st.integers(2, 30),
+    st.integers(0, 9),
+)
+def test_cohort_moments_leave_each_owner_out(owners, left_out, top, seed):
     owners = np.array([0, 1, 2, *owners])
     scores = np.random.default_rng(seed).normal(size=(3, len(owners))).round(1)
-    means, deviations = cohort_moments(scores, owners, 5, top)
-    for owner in range(6):
+    means, deviations = cohort_moments(scores, owners, top, slice(None), np.array(left_out, dtype=int))
+    for column, owner in enumerate(left_out):
         closest = -np.sort(-scores[:, owners != owner], axis=1)[:, :top]
-        np.testing.assert_allclose(means[:, owner], closest.mean(axis=1), atol=1e-9)
-        np.testing.assert_allclose(deviations[:, owner], closest.std(axis=1), atol=2e-6)
+        np.testing.assert_allclose(means[:, column], closest.mean(axis=1), atol=1e-9)
+        np.testing.assert_allclose(deviations[:, column], closest.std(axis=1), atol=2e-6)
 
 
 def textbook(method, model, test, cohort, speakers):

@@ -8,12 +8,8 @@ from numpy.typing import NDArray
 _MIN_DEVIATION = 1e-6  # a cohort whose scores are all equal must not divide by zero
 
 
-def _closest(scores: Any, owners: Any, top: int) -> tuple[Any, Any, Any]:
-    """The highest scores in falling order, their owners, and which would count were their owner not left out.
-
-    There are enough of them that `top` remain when any one owner is left out.
-    """
-    keep = min(top + np.bincount(owners).max(), scores.shape[1])
+def _closest(scores: Any, owners: Any, keep: int, top: int) -> tuple[Any, Any, Any]:
+    """The `keep` highest scores in falling order, their owners, and which would count were their owner not left out."""
     columns = np.argpartition(scores, -keep, axis=1)[:, -keep:]
     columns = np.take_along_axis(columns, np.argsort(-np.take_along_axis(scores, columns, 1), axis=1), 1)
     scores, owners = np.take_along_axis(scores, columns, 1), owners[columns]
@@ -26,26 +22,41 @@ def _closest(scores: Any, owners: Any, top: int) -> tuple[Any, Any, Any]:
     return scores, owners, counted
 
 
-def cohort_moments(scores: Any, owners: NDArray[np.intp], n_owners: int, top: int | None) -> tuple[Any, Any]:
-    """Means and deviations of each row's `top` highest scores, as arrays of shape (n_rows, n_owners + 1).
-
-    Column j leaves out the scores that belong to owner j, and the last column leaves out none.
-    """
-    n_rows, size = scores.shape
+def _tables(scores: Any, owners: NDArray[np.intp], n_left_out: int, top: int) -> tuple[Any, Any]:
+    """Each row's moments without owner 0, without owner 1 and so on. Owner `n_left_out` stands for all others."""
+    # Enough of the highest scores are kept that `top` remain whoever is left out.
+    keep = top + np.bincount(owners, minlength=n_left_out + 1)[:-1].max()
     counted: Any = np.ones(scores.shape, bool)
-    if top is not None and top < size:
-        scores, owners, counted = _closest(scores, owners, top)
+    if top < scores.shape[1]:
+        scores, owners, counted = _closest(scores, owners, min(keep, scores.shape[1]), top)
     centre = scores.mean(axis=1, dtype=np.float64, keepdims=True)
     values = scores - centre
-    cells = (np.arange(n_rows)[:, None] * (n_owners + 1) + owners)[counted]
+    counted &= owners < n_left_out
+    cells = (np.arange(len(scores))[:, None] * n_left_out + owners)[counted]
 
     def by_owner(weights: Any) -> Any:
-        return np.bincount(cells, weights, n_rows * (n_owners + 1)).reshape(n_rows, -1)
+        return np.bincount(cells, weights, len(scores) * n_left_out).reshape(len(scores), -1)
 
     own = by_owner(None)
-    ends = np.minimum((top or size) + own, scores.shape[1])
+    ends = np.minimum(top + own, scores.shape[1])
     mean, square = (
         (np.take_along_axis(np.cumsum(power, axis=1), ends - 1, 1) - by_owner(power[counted])) / (ends - own)
         for power in (values, values**2)
     )
     return mean + centre, np.sqrt(np.maximum(square - mean**2, _MIN_DEVIATION**2))
+
+
+def cohort_moments(
+    scores: Any, owners: NDArray[np.intp], top: int | None, rows: Any, left_out: NDArray[np.intp]
+) -> tuple[Any, Any]:
+    """The mean and deviation of the `top` highest of `scores[row]`, less those of the owner `left_out`.
+
+    `rows` gives a row for each entry of `left_out`, or is `slice(None)` for every row with every entry.
+    """
+    # Only those who are both left out and in the cohort get a column of their own; all others share the last.
+    distinct = np.intersect1d(left_out, owners)
+    columns = np.full(max(owners.max(), left_out.max(initial=0)) + 1, len(distinct))
+    columns[distinct] = np.arange(len(distinct))
+    cohort_columns = np.where(columns[owners] < len(distinct), columns[owners], len(distinct) + 1)
+    means, deviations = _tables(scores, cohort_columns, len(distinct) + 1, top or scores.shape[1])
+    return means[rows, columns[left_out]], deviations[rows, columns[left_out]]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from skspeaker.audio import Recording
 from skspeaker.audio._segments import as_segment
-from skspeaker.scoring._rows import group_rows, session_numbers, spread_sample, take
+from skspeaker.scoring._rows import group_rows, has_several_sessions, session_numbers, spread_sample, take
 from skspeaker.scoring._unwrap import Chain, fit_background
 
 MIN_SPEAKERS = 6  # two in each of three folds, which leaves a cohort to train on
@@ -77,8 +77,7 @@ def training_sample(X: Any, y: NDArray[Any], limit: int | None) -> NDArray[np.in
     if limit is None or len(y) <= limit:
         return np.arange(len(y))
     _, speakers, counts = np.unique(y, return_inverse=True, return_counts=True)
-    several = np.bincount(speakers, session_numbers(X, y)) > 0
-    order = np.lexsort((np.random.default_rng(0).random(len(counts)), ~several))
+    order = np.lexsort((np.random.default_rng(0).random(len(counts)), ~has_several_sessions(X, y)))
     needed = np.searchsorted(np.minimum(counts[order], _SAMPLED_PER_SPEAKER).cumsum(), limit) + 1
     rows = np.flatnonzero(np.isin(speakers, order[:needed]))
     return rows[spread_sample(y[rows], limit)]

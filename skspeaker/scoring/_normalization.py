@@ -79,15 +79,14 @@ class CohortNormalizer(Wrapper):
         moments = np.empty((2, len(models)))
         for part in slices(len(models), _SCORES_AT_ONCE // len(self._z_owners) + 1):
             scores = self._inner.score(self._z_items, models[part]).T
-            tables = cohort_moments(scores, self._z_owners, len(self.cohort_names_), self._top)
-            moments[:, part] = [table[np.arange(len(scores)), owners[part]] for table in tables]
+            moments[:, part] = cohort_moments(scores, self._z_owners, self._top, np.arange(len(scores)), owners[part])
         return moments
 
-    def _t_tables(self, items: Any) -> tuple[Any, Any]:
+    def _test_moments(self, items: Any, rows: Any, owners: NDArray[np.intp]) -> tuple[Any, Any]:
         scores = self._inner.score(items, self._t_models)
         if self._t_moments is not None:
             scores = (scores - self._t_moments[0]) / self._t_moments[1]
-        return cohort_moments(scores, self._t_owners, len(self.cohort_names_), self._top)
+        return cohort_moments(scores, self._t_owners, self._top, rows, owners)
 
     def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
         models = self._inner.speakers(items, groups, names, [old and old.model for old in olds])
@@ -97,7 +96,7 @@ class CohortNormalizer(Wrapper):
 
     def _blocks(self, n_items: int, n_models: int, pairs: Pairs) -> Iterator[tuple[slice, Any, Any, Any]]:
         """For each block of items: their slice, where their scores are, and those scores' rows and models."""
-        width = max(len(self.cohort_names_), len(self._t_models), 0 if pairs else n_models)
+        width = max(len(self._t_models), 0 if pairs else n_models)
         order = np.argsort(pairs[0], kind="stable") if pairs else None
         for part in slices(n_items, _SCORES_AT_ONCE // width + 1):
             if pairs and order is not None:
@@ -117,7 +116,7 @@ class CohortNormalizer(Wrapper):
             return scores
         owners = self._owners(names)
         for part, where, rows, columns in self._blocks(len(items), len(models), pairs):
-            mean, deviation = (table[rows, owners[columns]] for table in self._t_tables(take(items, part)))
+            mean, deviation = self._test_moments(take(items, part), rows, owners[columns])
             z = (scores[where] - means[columns]) / deviations[columns]
             symmetric = self.method_ in ("s", "as")
             scores[where] = (z + (scores[where] - mean) / deviation) / 2 if symmetric else (z - mean) / deviation

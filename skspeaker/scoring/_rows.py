@@ -118,6 +118,11 @@ def spread_sample(labels: NDArray[Any], limit: int | None) -> NDArray[np.intp]:
     return np.sort(np.argsort(turns)[:limit])
 
 
+def has_several_sessions(X: Any, y: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which speakers, in sorted order, can give target trials."""
+    return np.bincount(np.unique(y, return_inverse=True)[1], session_numbers(X, y)) > 0
+
+
 def session_numbers(X: Any, y: NDArray[Any]) -> NDArray[np.intp]:
     """Number each speaker's sessions from 0, in the order of their first recordings.
 

@@ -9,7 +9,7 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
 from skspeaker._parameters import check_number
-from skspeaker.scoring._rows import labelled_rows, session_numbers
+from skspeaker.scoring._rows import has_several_sessions, labelled_rows
 
 
 class SpeakerKFold(BaseCrossValidator):
@@ -48,8 +48,7 @@ class SpeakerKFold(BaseCrossValidator):
         _, speakers, counts = np.unique(y, return_inverse=True, return_counts=True)
         if len(counts) < self.n_splits:
             raise ValueError(f"n_splits={self.n_splits} needs as many speakers, but y has {len(counts)}.")
-        several = np.bincount(speakers, session_numbers(X, y)) > 0
         rank = check_random_state(self.random_state).permutation(len(counts)) if self.shuffle else -counts
-        folds = np.argsort(np.lexsort((rank, ~several))) % self.n_splits
+        folds = np.argsort(np.lexsort((rank, ~has_several_sessions(X, y)))) % self.n_splits
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds[speakers] != fold), np.flatnonzero(folds[speakers] == fold)

@@ -137,14 +137,13 @@ class Chain:
 
     def enrolled(self, X: Any, y: NDArray[Any], olds: dict[Any, Any]) -> dict[Any, Any]:
         """Each speaker's model. Speakers go through in batches, so that only one batch's items are held."""
-        names, groups = group_rows(y)
+        groups = group_rows(y)[1]
         speakers: dict[Any, Any] = {}
         for batch in group_rows(np.cumsum(list(map(len, groups))) // _ENROLLED_AT_ONCE)[1]:
-            rows, members = np.sort(np.concatenate(take(groups, batch))), names[batch].tolist()
+            rows = np.sort(np.concatenate(take(groups, batch)))
             with positions_in_caller(rows):
                 items = self.represent(X if len(rows) == len(y) else take(X, rows))
-                models = self.speakers(items, group_rows(y[rows])[1], members, [olds.get(name) for name in members])
-            speakers.update(zip(members, models, strict=True))
+                speakers |= self.verifier._named_models(items, y[rows], olds)
         return speakers
 
     def score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:

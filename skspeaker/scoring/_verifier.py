@@ -73,6 +73,12 @@ class Verifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.speakers_ = speakers
         return self
 
+    def _named_models(self, items: Any, y: NDArray[Any], olds: dict[Any, Any]) -> dict[Any, Any]:
+        """The model of each speaker in `y`, added to their model in `olds` if they have one."""
+        distinct, groups = group_rows(y)
+        names = distinct.tolist()
+        return dict(zip(names, self._speakers(items, groups, names, list(map(olds.get, names))), strict=True))
+
     def _enrolled_models(self) -> list[Any]:
         check_is_fitted(self, "speakers_")
         if not self.speakers_:
@@ -83,10 +89,8 @@ class Verifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         X, y = labelled_rows(X, y)
         self.__dict__.pop("speakers_", None)  # a fit that fails must not leave old speakers on a new background
         items = self._fit(X, y)
-        names, groups = group_rows(y)
-        self._training_names = tuple(map(str, names.tolist()))
-        models = self._speakers(items, groups, names.tolist(), [None] * len(names))
-        self._set_speakers(dict(zip(names.tolist(), models, strict=True)))
+        self._training_names = tuple(map(str, np.unique(y).tolist()))
+        self._set_speakers(self._named_models(items, y, {}))
         return items
 
     def fit(self, X: Any, y: Any) -> Self:
