@@ -3,7 +3,6 @@
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -12,35 +11,24 @@ from joblib.parallel import get_active_backend
 
 from skspeaker._blas import one_blas_thread
 from skspeaker._parameters import title
+from skspeaker._progress import no_bars, progress
 
 _thread = threading.local()
 
 
-@contextmanager
-def _inside_loop() -> Iterator[None]:
+def _run(function: Callable[[Any], Any], batch: Any) -> Any:
     outer = getattr(_thread, "busy", False)
     _thread.busy = True
     try:
-        yield
+        with no_bars():
+            return function(batch)
     finally:
         _thread.busy = outer
 
 
-def _run(function: Callable[[Any], Any], batch: Any) -> Any:
-    with one_blas_thread(), _inside_loop():
-        return function(batch)
-
-
-@contextmanager
-def progress(description: str, total: int, verbose: Any) -> Iterator[Callable[[int], Any]]:
-    """Give a function that advances a progress bar, which is shown on request and never inside another loop."""
-    if not verbose or getattr(_thread, "busy", False):
-        yield lambda steps: None
-        return
-    from tqdm.auto import tqdm  # in a notebook this imports the widgets
-
-    with tqdm(desc=description, total=total) as bar:
-        yield bar.update
+def _run_on_worker(function: Callable[[Any], Any], batch: Any) -> Any:
+    with one_blas_thread():
+        return _run(function, batch)
 
 
 def _unchanged(value: Any) -> Any:
@@ -60,7 +48,7 @@ def map_batches(function: Callable[[Any], Any], batches: Sequence[Any], n_jobs: 
                 warnings.filterwarnings("ignore", "Sending large graph")  # once, which is what it advises
                 function = client.submit(partial(_unchanged, function), pure=False)
         parallel = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
-        yield from parallel(delayed(_run)(function, batch) for batch in batches)
+        yield from parallel(delayed(_run_on_worker)(function, batch) for batch in batches)
 
 
 def slices(count: int, size: int) -> list[slice]:

@@ -1,6 +1,8 @@
 """Clusters, progress bars and temporary files."""
 
 import os
+import subprocess
+import sys
 import tempfile
 
 import numpy as np
@@ -12,7 +14,16 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
-from skspeaker import Recording, RecordingError, SpeakerKFold, eer_scorer, load_audio, make_msheq_system, make_verifier
+from skspeaker import (
+    UBM,
+    Recording,
+    RecordingError,
+    SpeakerKFold,
+    eer_scorer,
+    load_audio,
+    make_msheq_system,
+    make_verifier,
+)
 from skspeaker._parallel import map_items
 
 
@@ -92,9 +103,32 @@ def test_temporary_files_have_no_name_even_while_in_use(voices, tmp_path, monkey
     assert not list(tmp_path.iterdir())
 
 
+def finished_bars(capsys):
+    return [line.split("\r")[-1].split(": 100%")[0] for line in capsys.readouterr().err.strip().split("\n")]
+
+
 def test_verbose_shows_one_bar_for_each_long_step(voices, capsys):
     make_msheq_system(random_state=0).fit(voices.data, voices.target)
     assert capsys.readouterr().err == ""
     make_msheq_system(random_state=0, verbose=True).fit(voices.data, voices.target)
-    bars = [line.split("\r")[-1].split("|")[0] for line in capsys.readouterr().err.strip().split("\n")]
-    assert bars == ["FrontEndUnion: 100%", "HEQTransformer: 100%", "UBMAdapter: 100%"]
+    assert finished_bars(capsys) == ["FrontEndUnion", "HEQTransformer", "UBM", "UBMAdapter"]
+
+
+def test_the_fits_of_held_out_folds_share_one_bar(voices, capsys):
+    model = make_verifier(0.2, random_state=0, verbose=True).fit(voices.data, voices.target)
+    bars = finished_bars(capsys)
+    assert [bars.count(name) for name in ("Held-out speakers", "UBM", "SupervectorTransformer")] == [2, 2, 2]  # views
+    model.transform(voices.data)
+    assert "36/36" in capsys.readouterr().err
+
+
+def test_a_bar_is_full_when_em_converges_early(rng, capsys):
+    assert UBM(2, max_iter=100, verbose=True).fit(rng.normal(size=(500, 2))).n_iter_ < 100
+    assert finished_bars(capsys) == ["UBM"]
+
+
+def test_importing_loads_no_extra_and_no_progress_bar():
+    program = "import sys, skspeaker; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert "skspeaker.plot" in loaded
+    assert not {"tqdm.auto", "matplotlib", "av", "onnxruntime", "distributed"} & set(loaded)

@@ -9,10 +9,9 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from sklearn.datasets import get_data_home
 from sklearn.utils import Bunch
-from tqdm.auto import tqdm
 
+from skspeaker._progress import progress
 from skspeaker.datasets._bunch import make_bunch
 from skspeaker.datasets._folder import load_folder
 from skspeaker.datasets._lines import StrPath
@@ -75,6 +74,8 @@ def fetch_librispeech(
     Traceback (most recent call last):
     OSError: LibriSpeech dev-clean is not in ... Pass download_if_missing=True.
     """
+    from sklearn.datasets import get_data_home  # slow to import, and needed only here
+
     if not isinstance(subset, str) or subset not in CHECKSUMS:
         raise ValueError(f"subset must be one of {list(CHECKSUMS)}; got {subset!r}.")
     cache = Path(get_data_home(data_home), "librispeech", subset)
@@ -107,11 +108,11 @@ def _download(url: str, archive: Path, checksum: str, verbose: bool) -> None:
     try:
         with urlopen(url, timeout=_TIMEOUT_SECONDS) as response, archive.open("wb") as file:
             size = int(response.headers.get("Content-Length", 0)) or None
-            with tqdm(desc="Downloading", total=size, unit="B", unit_scale=True, disable=not verbose) as bar:
+            with progress("Downloading", size, verbose, unit="B", unit_scale=True) as advance:
                 while block := response.read(2**20):
                     file.write(block)
                     digest.update(block)
-                    bar.update(len(block))
+                    advance(len(block))
     except (OSError, HTTPException) as error:
         if close := getattr(error, "close", None):  # An HTTP error holds its connection open.
             close()
@@ -125,8 +126,8 @@ def _download(url: str, archive: Path, checksum: str, verbose: bool) -> None:
 
 def _unpack(archive: Path, folder: Path, verbose: bool) -> None:
     """Copy plain files only, so that no link, device or path in the archive reaches outside the folder."""
-    with tarfile.open(archive, "r|gz") as members:
-        for member in tqdm(members, desc="Unpacking", unit=" files", disable=not verbose):
+    with tarfile.open(archive, "r|gz") as members, progress("Unpacking", None, verbose, unit="file") as advance:
+        for member in members:
             if member.isdir():
                 continue
             name = member.name.removeprefix("LibriSpeech/").removeprefix(f"{folder.name}/")
@@ -139,3 +140,4 @@ def _unpack(archive: Path, folder: Path, verbose: bool) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
                 shutil.copyfileobj(content, file)
+            advance(1)

@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import tempfile
 import warnings
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skspeaker._atomic import replacing
 from skspeaker.datasets._cells import nfc
 from skspeaker.datasets._lines import StrPath, is_gzip
 from skspeaker.datasets._read_trials import read_scores
@@ -59,15 +59,9 @@ def write_scores(
     ann call1 2.5 target
     ann call2 -1.0 nontarget
     """
-    path = Path(path).resolve()  # A link stays a link.
-    if path.exists() and not path.is_file():
-        raise ValueError(f"{path} is not a regular file. Pass the name of the file to write.")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"{path.parent} is not a folder. Create it before writing {path.name}.")
     columns = _columns(trials, scores)
-    suffixes = {suffix.lower() for suffix in path.suffixes}
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".scores-") as folder:
-        draft = Path(folder, path.name)
+    suffixes = {suffix.lower() for suffix in Path(path).suffixes}
+    with replacing(path) as draft:
         for choice in _choices(layout, trials, table=bool(suffixes & {".csv", ".tsv"})):
             if choice == "table":
                 written, sep = columns, "," if ".csv" in suffixes else "\t"
@@ -75,9 +69,8 @@ def write_scores(
                 written, sep = {name: columns[name] for name in _ORDERS[choice]}, " "
             _write(draft, written, sep)
             if not (fault := _fault(draft, written, None if layout in ("auto", "table") else list(written))):
-                draft.replace(path)
                 return
-    raise ValueError(f"{path} was not written, as it would not read back: {fault.replace(str(draft), 'output')}")
+        raise ValueError(f"{path} was not written, as it would not read back: {fault.replace(str(draft), 'output')}")
 
 
 def _columns(trials: Trials, scores: ArrayLike | None) -> dict[str, list[Any]]:

@@ -13,8 +13,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from skspeaker._blas import one_blas_thread, thread_pools
-from skspeaker._parallel import map_batches, map_items, progress, slices
+from skspeaker._parallel import map_batches, map_items, slices
 from skspeaker._parameters import check_number
+from skspeaker._progress import progress
 from skspeaker.features._frames import Frames
 from skspeaker.features._sampling import sample_frames
 from skspeaker.features._validation import check_frames
@@ -126,9 +127,10 @@ class UBM(DensityMixin, BaseEstimator):
         """Train on all frames of ``X``. ``y`` is ignored."""
         fresh = not (self.warm_start and hasattr(self, "means_"))
         X = self._training_data(X, fresh)
-        gaussians = self._initialize(X) if fresh else self._gaussians()
         previous, self.n_iter_ = -np.inf, 0
-        with progress("UBM", self.max_iter, self.verbose and self.max_iter) as advance:
+        with progress("UBM", fresh + self.max_iter, self.verbose, unit="pass") as advance:
+            gaussians = self._initialize(X) if fresh else self._gaussians()
+            advance(fresh)
             while self.n_iter_ < self.max_iter:
                 statistics = self._accumulate(gaussians.statistics, X)
                 gaussians = gaussians.maximized(statistics, self._floor)

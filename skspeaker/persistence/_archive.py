@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 from sklearn.base import BaseEstimator
 
-from skspeaker.persistence._atomic import replacing
+from skspeaker._atomic import replacing
 from skspeaker.persistence._encoding import ARRAY_KINDS, Encoder, decode
 
 FORMAT_VERSION = 1
@@ -57,7 +57,7 @@ def save(model: Any, path: Any) -> None:
     text = json.dumps(content | {"n_arrays": len(encoder.stacks)}, separators=(",", ":"))
     if len(text) > MAX_JSON_BYTES:
         raise ValueError("The model has too many speakers to be loaded again (about two million). Split it.")
-    with replacing(path, 0o600) as file, zipfile.ZipFile(file, "w") as archive:
+    with replacing(path, 0o600) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), text)
         for (dtype, shape), (number, stack) in encoder.stacks.items():
             with archive.open(f"{number}.npy", "w", force_zip64=True) as entry:

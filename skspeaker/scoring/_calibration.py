@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -211,7 +212,8 @@ class CalibratedVerifier(Wrapper):
             self._shortfall = "there are too few speakers" + (" that the model did not train on" if trained_on else "")
             return None
         self._shortfall = f"fewer than {_MIN_CLAIMED} held-out speakers have two sessions"
-        return trials if len(np.unique(trials.claimed[trials.target])) >= _MIN_CLAIMED else None
+        enough = len(np.unique(trials.claimed[trials.target])) >= _MIN_CLAIMED
+        return replace(trials, verbose=self.verbose) if enough else None
 
     def _calibrate(self, trials: HeldOutTrials, scores: NDArray[np.float64]) -> bool:
         hard, target = hard_trials(trials, scores), trials.target

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skspeaker._progress import no_bars, progress
 from skspeaker.audio import Recording
 from skspeaker.audio._segments import as_segment
 from skspeaker.scoring._rows import group_rows, has_several_sessions, session_numbers, spread_sample, take
-from skspeaker.scoring._unwrap import Chain, fit_background
+from skspeaker.scoring._unwrap import Chain, fit_background, nested_estimators
 
 MIN_SPEAKERS = 6  # two in each of three folds, which leaves a cohort to train on
 _MANY_SPEAKERS = 100  # from here on, five folds that share one background model; below, three that do not
@@ -46,6 +47,7 @@ class HeldOutTrials:
     actual: NDArray[np.intp]
     enrolment_seconds: NDArray[np.float64]
     test_seconds: NDArray[np.float64]
+    verbose: bool = False
 
     @property
     def target(self) -> NDArray[np.bool_]:
@@ -62,10 +64,12 @@ class HeldOutTrials:
 
     def scores(self, estimator: Any, X: Any, y: NDArray[Any]) -> NDArray[np.float64]:
         """Score each fold with a clone that was fitted without its speakers."""
-        scores = []
-        for fold in self.folds:
-            train = np.flatnonzero(~np.isin(y, fold.names))
-            scores.append(fold.scores(Chain(fit_background(estimator, take(X, train), y[train])[0]), self.probes))
+        scores, verbose = [], any(getattr(step, "verbose", False) for step in nested_estimators(estimator))
+        with progress("Held-out speakers", len(self.folds), self.verbose or verbose, unit="fold") as advance, no_bars():
+            for fold in self.folds:
+                train = np.flatnonzero(~np.isin(y, fold.names))
+                scores.append(fold.scores(Chain(fit_background(estimator, take(X, train), y[train])[0]), self.probes))
+                advance(1)
         return np.concatenate(scores)
 
     def frozen_scores(self, chain: Chain) -> NDArray[np.float64]:

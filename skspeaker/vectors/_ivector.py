@@ -10,8 +10,9 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
 
 from skspeaker._blas import one_blas_thread
-from skspeaker._parallel import map_batches, map_items, progress, slices
+from skspeaker._parallel import map_batches, map_items, slices
 from skspeaker._parameters import check_number
+from skspeaker._progress import progress
 from skspeaker._scratch import Scratch
 from skspeaker.features._pooling import Pooler
 from skspeaker.features._validation import check_frames

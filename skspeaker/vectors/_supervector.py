@@ -8,6 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
 from skspeaker._parallel import map_items
 from skspeaker._parameters import check_number
+from skspeaker._progress import no_bars
 from skspeaker.features._cmvn import normalize
 from skspeaker.features._pooling import Pooler
 from skspeaker.features._validation import check_frames, chosen_columns
@@ -133,13 +134,11 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackgrou
     def _match_moments(self, recordings: list[Any]) -> None:
         """Find each component's mean and variance of all features, under the posteriors that will be used."""
         recordings = recordings[:: len(recordings) // _MOMENT_RECORDINGS + 1]
-        first, weights = (
-            np.concatenate(recordings[:: len(recordings) // 20 + 1]).astype(float),
-            self.ubm_.weights_,
-        )
+        first, weights = np.concatenate(recordings[:: len(recordings) // 20 + 1]).astype(float), self.ubm_.weights_
         mean, variance = (np.tile(moment, (len(weights), 1)) for moment in (first.mean(0), first.var(0) + 1e-12))
         start = Gaussians(weights, mean, variance)
-        statistics: Any = sum(map_items(partial(self._moments, start, self._guide()), recordings, self))
+        with no_bars():  # the sample is small
+            statistics: Any = sum(map_items(partial(self._moments, start, self._guide()), recordings, self))
         matched = start.maximized(statistics, self.ubm_.variance_floor * variance)
         self.means_, self.variances_ = matched.means, matched.variances
 

@@ -77,3 +77,10 @@ def test_a_failure_leaves_the_old_file(write, tmp_path, trials, scores, layout, 
         write_scores(path, trials, scores, layout=layout)
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_private_file_stays_private(write):
+    path = write("old")
+    path.chmod(0o600)
+    write_scores(path, TRIALS, [1, 2])
+    assert path.stat().st_mode & 0o777 == 0o600
