@@ -11,7 +11,7 @@ from skspeaker.mixture._statistics import Statistics
 
 Floats = NDArray[np.float32]
 BITS_PER_NAT = 1 / np.log(2)
-_BLOCK_VALUES = 2**17  # frames x components in one block: it stays in cache
+BLOCK_FRAMES = 640  # enough for a fast matrix product, and few enough that the result stays in cache
 # Smaller posteriors are raised to 2^this. They would be denormal numbers, which are slow, and count for nothing.
 LOWEST_EXPONENT = -80
 _MIN_COUNT = 1e-6  # a component with less data than this keeps its mean and variance
@@ -47,13 +47,10 @@ class Gaussians:
         expanded[:, width + 1 :] = np.square(centred, out=centred)
         return expanded
 
-    def blocks(self, count: int) -> list[slice]:
-        return slices(count, max(64, _BLOCK_VALUES // len(self.matrix)))
-
     def posteriors(self, frames: Any) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
         """For each block: expanded frames, unscaled posteriors (components x frames), their sums, and the
         frames' log-likelihoods."""
-        for block in self.blocks(len(frames)):
+        for block in slices(len(frames), BLOCK_FRAMES):
             expanded = self.expand(frames[block])
             # Components run down the rows: NumPy reduces across rows faster than along them.
             joint = self.matrix @ expanded.T
@@ -73,7 +70,7 @@ class Gaussians:
         for expanded, joint, total, likelihoods in mixture.posteriors(aligned):
             if aligned is not frames:
                 expanded, start = self.expand(frames[start : start + len(total)]), start + len(total)
-            expanded /= total[:, None]  # fewer values than the posteriors have
+            expanded *= 1 / total[:, None]  # fewer values than the posteriors have
             moments += joint @ expanded[:, :columns]
             log_likelihood += float(likelihoods.sum(dtype=np.float64))
         return self._uncentred(moments, log_likelihood)
@@ -81,7 +78,7 @@ class Gaussians:
     def hard_statistics(self, frames: Any) -> Statistics:
         """The statistics when each frame goes wholly to its best component."""
         moments = np.zeros(self.matrix.shape)
-        for block in self.blocks(len(frames)):
+        for block in slices(len(frames), BLOCK_FRAMES):
             expanded = self.expand(frames[block])
             joint = expanded @ self.matrix.T
             best = joint.argmax(axis=1)

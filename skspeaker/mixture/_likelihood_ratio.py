@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skspeaker._parallel import slices
-from skspeaker.mixture._gaussians import BITS_PER_NAT, Floats, Gaussians
+from skspeaker.mixture._gaussians import BITS_PER_NAT, BLOCK_FRAMES, Floats, Gaussians
 
 _TERMS_AT_ONCE = 2**22  # frames x components x speakers held at a time
 _CACHED_TERMS = 2**17
@@ -16,7 +16,7 @@ def _best_components(gaussians: Gaussians, expanded: Floats, top: int) -> tuple[
     """Each frame's `top` likeliest components, and their log posteriors among those; both (top, n_frames)."""
     components = np.empty((top, len(expanded)), np.intp)
     joints = np.empty(components.shape, np.float32)
-    for block in gaussians.blocks(len(expanded)):
+    for block in slices(len(expanded), BLOCK_FRAMES):
         joint = expanded[block] @ gaussians.matrix.T
         flat, starts = joint.ravel(), np.arange(0, joint.size, joint.shape[1])
         for rank in range(top):  # a few passes of argmax beat argpartition
