@@ -12,24 +12,14 @@ import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import FunctionTransformer
 
-from skspeaker import (
-    CMVNTransformer,
-    HEQTransformer,
-    enroll,
-    make_heq_system,
-    make_msheq_system,
-    score_trials,
-)
+from skspeaker import CMVNTransformer, HEQTransformer, enroll, make_heq_system, make_msheq_system, score_trials
 from skspeaker.datasets import load_manifest, read_trials
 from skspeaker.metrics import confidence_interval, equal_error_rate, min_dcf
 from skspeaker.plot import DetCurveDisplay
 
 if len(sys.argv) < 2:
     sys.exit(__doc__)
-corpus, all_trials = (
-    load_manifest(Path(sys.argv[1], "manifest.tsv")),
-    read_trials(Path(sys.argv[1], "trials")),
-)
+corpus, all_trials = (load_manifest(Path(sys.argv[1], "manifest.tsv")), read_trials(Path(sys.argv[1], "trials")))
 seeds, y = range(int(sys.argv[2]) if len(sys.argv) > 2 else 3), corpus.target
 
 
@@ -44,10 +34,7 @@ def table(title, make_tail, normalizers, frames, rows, trials):
             model = make_tail(seed).fit(normalized[background], y[rows][background])
             scores = score_trials(enroll(model, normalized[enrolment], y[rows][enrolment]), normalized[test], trials)
             results.append(
-                [
-                    100 * equal_error_rate(trials.target, scores),
-                    min_dcf(trials.target, scores, normalize=False),
-                ]
+                [100 * equal_error_rate(trials.target, scores), min_dcf(trials.target, scores, normalize=False)]
             )
             first.setdefault(name, scores)
         (eer, dcf), (eer_sd, dcf_sd) = np.mean(results, axis=0), np.std(results, axis=0)
@@ -73,10 +60,7 @@ paper_a = {
 modes = {mode: HEQTransformer(mode, n_jobs=-1) for mode in ("non_segmental", "segmental")}
 frames, everyone = make_msheq_system()[:2].fit_transform(corpus.data), np.ones(len(y), bool)
 speaker_of = dict(zip(frames.ids, y, strict=True))
-for title, conditional, variants in (
-    ("A, one model", False, paper_a | modes),
-    ("A, four models", True, paper_a),
-):
+for title, conditional, variants in (("A, one model", False, paper_a | modes), ("A, four models", True, paper_a)):
     scores = table(
         title,
         lambda seed, c=conditional: make_msheq_system(c, random_state=seed)[3:],

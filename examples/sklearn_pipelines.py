@@ -7,14 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from skspeaker import (
-    NAP,
-    CMVNTransformer,
-    FramePooler,
-    MACVTransformer,
-    MFCCTransformer,
-    SupervectorTransformer,
-)
+from skspeaker import NAP, CMVNTransformer, FramePooler, MACVTransformer, MFCCTransformer, SupervectorTransformer
 from skspeaker.datasets import make_voices
 
 voices, others = make_voices(n_speakers=30, random_state=0), make_voices(n_speakers=6, random_state=1)

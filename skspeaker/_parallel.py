@@ -56,6 +56,14 @@ def slices(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def map_counted(function: Callable[[Any], Any], batches: Sequence[Any], total: int, owner: Any) -> Iterator[Any]:
+    """`map_batches` with the `n_jobs` and `verbose` of the estimator `owner`. The results have `total` rows."""
+    with progress(title(owner), total, getattr(owner, "verbose", False)) as advance:
+        for rows in map_batches(function, batches, getattr(owner, "n_jobs", None)):
+            advance(len(rows))
+            yield rows
+
+
 def _each(function: Callable[[Any], Any], batch: Sequence[Any]) -> list[Any]:
     return [function(item) for item in batch]
 
@@ -63,11 +71,7 @@ def _each(function: Callable[[Any], Any], batch: Sequence[Any]) -> list[Any]:
 def map_items(
     function: Callable[[Any], Any], items: Sequence[Any], owner: Any = None, *, batch_size: int = 16
 ) -> Iterator[Any]:
-    """Yield `function(item)` in order, with the `n_jobs` and `verbose` of the estimator `owner`."""
-    size = min(batch_size, len(items) // 16 + 1)
-    batches = [items[part] for part in slices(len(items), size)]
-    results = map_batches(partial(_each, function), batches, getattr(owner, "n_jobs", None))
-    with progress(title(owner), len(items), getattr(owner, "verbose", False)) as advance:
-        for batch in results:
-            advance(len(batch))
-            yield from batch
+    """Yield `function(item)` in order."""
+    batches = [items[part] for part in slices(len(items), min(batch_size, len(items) // 16 + 1))]
+    for results in map_counted(partial(_each, function), batches, len(items), owner):
+        yield from results

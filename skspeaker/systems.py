@@ -167,13 +167,14 @@ def make_verifier(
             random_state=random_state,
             **work,
         )
+        score = ScoreNormalizer(CosineScorer(n_jobs=n_jobs), "auto", n_top=100, max_cohort=4000, exclude_nearest=True)
         return Pipeline(
             [
                 ("vad", VADTransformer(vad)),
                 ("normalize", normalizer),
                 ("supervector", supervector),
                 ("nap", NAP()),
-                ("score", ScoreNormalizer(CosineScorer(n_jobs=n_jobs), "auto", n_top=100, max_cohort=4000)),
+                ("score", score),
             ]
         )
 

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from planted import speaker_vectors
 from scipy import stats
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -46,6 +47,13 @@ def test_a_model_of_every_format_version_gives_its_scores(version):
     np.testing.assert_allclose(model.transform(X), expected["scores"], atol=2e-3)
     np.testing.assert_allclose(sk.enroll(model, X[:1], ["new"]).transform(X), expected["enrolled"], atol=2e-3)
     assert model.threshold_for(0.2) == pytest.approx(expected["threshold"])
+
+
+def test_a_model_of_version_1_has_every_parameter_and_can_be_saved_again(tmp_path):
+    old, X = load(SAVED / "v1.skspeaker"), [SAVED / "a.flac"]
+    assert {value for key, value in clone(old).get_params().items() if key.endswith("exclude_nearest")} == {False}
+    save(old, tmp_path / "model")
+    np.testing.assert_array_equal(load(tmp_path / "model").transform(X), old.transform(X))
 
 
 def test_other_estimators_and_parameters_survive(frames, voices, tmp_path):
@@ -112,7 +120,7 @@ def npy(array):
     [
         (
             "model.json",
-            lambda data: data.replace(b'"format_version":1', b'"format_version":99'),
+            lambda data: data.replace(b'"format_version":', b'"format_version":9'),
             "newer.*Upgrade",
         ),
         ("model.json", lambda data: data.replace(b'"NAP"', b'"os.system"'), "not on the list"),

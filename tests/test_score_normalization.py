@@ -15,16 +15,18 @@ from skspeaker.scoring._cohort import cohort_moments
     st.lists(st.integers(0, 4), max_size=25),
     st.lists(st.integers(0, 6), max_size=8),
     st.none() | st.integers(2, 30),
+    st.booleans(),
     st.integers(0, 9),
 )
-def test_cohort_moments_leave_each_owner_out(owners, left_out, top, seed):
+def test_cohort_moments_leave_each_owner_out(owners, left_out, top, or_nearest, seed):
     owners = np.array([0, 1, 2, *owners])
     scores = np.random.default_rng(seed).normal(size=(3, len(owners))).round(1)
-    means, deviations = cohort_moments(scores, owners, top, slice(None), np.array(left_out, dtype=int))
-    for column, owner in enumerate(left_out):
-        closest = -np.sort(-scores[:, owners != owner], axis=1)[:, :top]
-        np.testing.assert_allclose(means[:, column], closest.mean(axis=1), atol=1e-9)
-        np.testing.assert_allclose(deviations[:, column], closest.std(axis=1), atol=2e-6)
+    means, deviations = cohort_moments(scores, owners, top, slice(None), np.array(left_out, dtype=int), or_nearest)
+    for row, column in np.ndindex(3, len(left_out)):
+        owner = owners[scores[row].argmax()] if or_nearest and left_out[column] not in owners else left_out[column]
+        closest = np.sort(scores[row, owners != owner])[::-1][:top]
+        assert means[row, column] == pytest.approx(closest.mean(), abs=1e-9)
+        assert deviations[row, column] == pytest.approx(closest.std(), abs=2e-6)
 
 
 def textbook(method, model, test, cohort, speakers):
@@ -61,8 +63,18 @@ def test_zt_is_t_norm_of_z_norm():
     np.testing.assert_allclose(ScoreNormalizer(CosineScorer(), "zt").fit(X, y).transform(X + 1), both.transform(X + 1))
 
 
-def test_s_norm_is_symmetric():
-    model, X = ScoreNormalizer(CosineScorer()).fit(*speaker_vectors(6, 3)), speaker_vectors(8, 1, seed=1)[0]
+def test_excluding_the_nearest_makes_the_name_of_a_cohort_speaker_irrelevant():
+    X, y = speaker_vectors(6, 3)
+    model = ScoreNormalizer(CosineScorer(), n_top=7, exclude_nearest=True).fit(X, y)
+    named = enroll(model, X[:1], y[:1]).transform(X[1:2])[0]
+    np.testing.assert_allclose(enroll(model, X[:1], ["alias"]).transform(X[1:2])[0], named)
+    np.testing.assert_allclose(compare(model, X[:1], X[1:2]), named)
+
+
+@pytest.mark.parametrize("exclude_nearest", [False, True])
+def test_s_norm_is_symmetric(exclude_nearest):
+    model = ScoreNormalizer(CosineScorer(), exclude_nearest=exclude_nearest).fit(*speaker_vectors(6, 3))
+    X = speaker_vectors(8, 1, seed=1)[0]
     np.testing.assert_allclose(compare(model, X[:4], X[4:]), compare(model, X[4:], X[:4]))
 
 

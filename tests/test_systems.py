@@ -60,6 +60,21 @@ def test_hum_is_removed_and_speech_is_kept(pitch):
     np.testing.assert_array_equal(np.concatenate(list(remove_hum(np.split(noisy, 7), 8000))), cleaned)
 
 
+def test_a_plot_of_labelled_recordings_shows_the_scorers_trials(frames, voices):
+    model = sk.UBMAdapter(4, random_state=0).fit(frames[:12], voices.target[:12])
+    display = DetCurveDisplay.from_estimator(model, frames[12:], voices.target[12:], ax=Figure().subplots())
+    crossing = np.maximum(display.miss_rate, display.false_accept_rate).min()
+    assert crossing == pytest.approx(-sk.eer_scorer(model, frames[12:], voices.target[12:]), abs=1 / 16)  # one target
+
+
+def test_people_whom_fit_heard_are_recognised_under_any_name(voices):
+    model = sk.make_verifier(0.1, random_state=0).fit(voices.data, voices.target)
+    first, second, names = voices.data[::3], voices.data[1::3], [f"alias{k}" for k in range(12)]
+    assert sk.verify(sk.enroll(model, first, names), second, names).all()
+    assert (sk.compare(model, first, second) >= model.threshold_).all()
+    assert (sk.compare(model, first, np.roll(second, 2)) >= model.threshold_).mean() < 0.2
+
+
 @pytest.mark.parametrize("display", [DetCurveDisplay, ScoreDistributionDisplay])
 def test_plots_score_a_trial_list(display, voices):
     model = sk.make_heq_system(random_state=0).set_params(ubm__n_components=4).fit(voices.data, voices.target)

@@ -42,20 +42,14 @@ def conditions(corpus, model, clean_scores):
     for channel in (*shared, channels.through_new_channel):
         enrolments, tests = (degraded(part, channel) for part in audio)
         scores = corpus.scores(model, enrolments, tests)
-        print(
-            f"{channel.__name__}: EER {corpus.eer(scores):.2f}%, {rates(corpus, scores, model.threshold_)};",
-            end=" ",
-        )
+        print(f"{channel.__name__}: EER {corpus.eer(scores):.2f}%, {rates(corpus, scores, model.threshold_)};", end=" ")
         print(f"at the threshold of 1% on clean trials, {rates(corpus, scores, at_one_percent)}")
     speakers = np.concatenate([corpus.enroll.target, corpus.test.target])
     local = np.isin(speakers, corpus.trials.enroll[corpus.halves["tuning"]])
     again = sk.CalibratedVerifier(FrozenEstimator(model), false_accept_rate=0.01, random_state=0, n_jobs=-1)
     again.fit(np.concatenate([enrolments, tests])[local], speakers[local])
     other = corpus.halves["other"]
-    print(
-        f"new channels, other half: {rates(corpus, scores, model.threshold_, other)}; recalibrated on the",
-        end=" ",
-    )
+    print(f"new channels, other half: {rates(corpus, scores, model.threshold_, other)}; recalibrated on the", end=" ")
     print(f"tuning half: {rates(corpus, corpus.scores(again, enrolments, tests), again.threshold_, other)}")
 
 
@@ -142,10 +136,7 @@ def small(corpus):
     results = []
     for train, _ in (draw(seed, 8) for seed in range(5)):
         bare = [recording.path for recording in X[train]]
-        model, strangers = (
-            sk.make_verifier(random_state=0).fit(bare, y[train]),
-            X[~np.isin(y, y[train])][::10],
-        )
+        model, strangers = (sk.make_verifier(random_state=0).fit(bare, y[train]), X[~np.isin(y, y[train])][::10])
         try:
             accepted = f"{np.mean(model.transform(strangers) >= model.threshold_for(0.2)):.1%}"
         except ValueError:

@@ -46,11 +46,7 @@ class Kaldi:
         _, weights, scaled, precisions = map(
             numbers, re.findall(r"\[([^\]]*)\]", self.run(f"gmm-global-copy --binary=false {name} -"))
         )
-        return (
-            weights,
-            (scaled / precisions).reshape(len(weights), -1),
-            1 / precisions.reshape(len(weights), -1),
-        )
+        return (weights, (scaled / precisions).reshape(len(weights), -1), 1 / precisions.reshape(len(weights), -1))
 
     def write_extractor(self, name, ubm, loadings):
         """Kaldi keeps the means in a first factor with a large fixed offset."""

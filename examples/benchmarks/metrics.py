@@ -87,10 +87,7 @@ def simulate_coverage(n_speakers, n_runs=400):
             "single trials": (eer, interval(np.arange(len(y)))),
             "claimed speakers": (eer, interval(claimed)),
             "both sides": (eer, interval(claimed, test_speakers=heard)),
-            "both sides, paired": (
-                eer - baseline_eer,
-                interval(claimed, test_speakers=heard, baseline=baseline),
-            ),
+            "both sides, paired": (eer - baseline_eer, interval(claimed, test_speakers=heard, baseline=baseline)),
         }
         held.append([low <= truth <= high for truth, (low, high) in results.values()])
     for name, share in zip(results, np.mean(held, axis=0), strict=True):

@@ -9,7 +9,6 @@ import os
 import sys
 import tempfile
 import warnings
-from copy import copy
 
 import kaldi
 import librosa
@@ -23,7 +22,6 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import Bunch
 from textbook_system import mixture
 from threadpoolctl import threadpool_limits
 from timing import best_times, show
@@ -37,10 +35,7 @@ def row(stage, ours, peers, *, flops=0, floor=None, seconds=2.0):
     ours, floor = times.pop("ours"), times.pop("floor", flops / GEMM_RATE)
     others = ", ".join(f"{name} {show(time)}" for name, time in times.items())
     ratio = f"{min(times.values()) / ours:.1f}x" if times else ""
-    print(
-        f"| {stage} | {show(ours)} | {others} | {ratio} | {f'{floor / ours:.0%}' if floor else ''} |",
-        flush=True,
-    )
+    print(f"| {stage} | {show(ours)} | {others} | {ratio} | {f'{floor / ours:.0%}' if floor else ''} |", flush=True)
 
 
 def mfcc_peers(samples, rate, step):
@@ -66,28 +61,17 @@ def mfcc_peers(samples, rate, step):
         transform = torchaudio.transforms.MFCC(
             rate, 19, log_mels=True, melkwargs={"f_min": fmin, "f_max": fmax, **window, **sizes}
         )
-        peers["torchaudio"] = lambda: transform(torchaudio.functional.preemphasis(torch.from_numpy(padded), 0.97))[
-            1:
-        ].T.numpy()
+        signal, emphasise = torch.from_numpy(padded), torchaudio.functional.preemphasis
+        peers["torchaudio"] = lambda: transform(emphasise(signal, 0.97))[1:].T.numpy()
     if importlib.util.find_spec("kaldi_native_fbank"):
         import kaldi_native_fbank as knf
 
         options = knf.MfccOptions()
         frame, mel = options.frame_opts, options.mel_opts
-        frame.samp_freq, frame.frame_shift_ms, frame.dither, frame.window_type, frame.remove_dc_offset = (
-            rate,
-            12.5,
-            0,
-            "hamming",
-            False,
-        )
-        mel.num_bins, mel.low_freq, mel.high_freq, options.num_ceps, options.cepstral_lifter = (
-            26,
-            fmin,
-            fmax,
-            19,
-            0,
-        )
+        frame.samp_freq, frame.frame_shift_ms, frame.window_type = rate, 12.5, "hamming"
+        frame.dither, frame.remove_dc_offset = 0, False
+        mel.num_bins, mel.low_freq, mel.high_freq = 26, fmin, fmax
+        options.num_ceps, options.cepstral_lifter = 19, 0
 
         def with_knf():
             online = knf.OnlineMfcc(options)
@@ -97,7 +81,7 @@ def mfcc_peers(samples, rate, step):
         peers["kaldi-native-fbank"] = with_knf
     for name, peer in peers.items():  # Kaldi's triangles are straight in mel, not in hertz
         assert abs(peer() - step.transform([samples])[0])[1:].mean() < (0.03 if "kaldi" in name else 1e-4), name
-    return peers, np.ones((len(samples) // hop, n_fft), np.float32)
+    return peers, np.ones((len(samples) // hop // 240, 240, n_fft), np.float32)  # blocks that stay in cache
 
 
 def mfcc(corpus, tools):
@@ -109,7 +93,7 @@ def mfcc(corpus, tools):
             f"MFCC, {seconds} s at {rate // 1000} kHz",
             lambda: step.transform([samples]),
             peers,
-            floor=lambda: fft.rfft(frames),
+            floor=lambda: sum(len(fft.rfft(block)) for block in frames),
         )
 
 
@@ -199,6 +183,7 @@ def training(corpus, tools):
             f"training to the likelihood of {name}, 200,000 x 39",
             lambda: sk.UBM(128, max_iter=n_iter, tol=0, random_state=0).fit(x),
             {name: run},
+            flops=(n_iter + 1) * 4 * len(x) * 128 * 79,
         )
 
 
@@ -284,14 +269,15 @@ def ivectors(corpus, tools):
         extract = "ivector-extract --compute-objf-change=false extractor ark:features ark:posteriors ark,t:-"
         extraction["Kaldi"] = lambda: [tools.table(command) for command in (posteriors, extract)][1]
         assert np.corrcoef(extraction["Kaldi"]()[:, 1:].ravel(), step.transform(recordings).ravel())[0, 1] > 0.999
-    row("i-vector pass, 200 recordings, rank 200", lambda: clone(step).fit(recordings), training)
-    row("i-vector extraction, the same", lambda: step.transform(recordings), extraction)
+    statistics, per_recording = 2 * 200_000 * 256 * (79 + 40), 2 * 200 * 256 * (200 * 201 // 2 + 39 * 200)
+    flops = statistics + 2 * per_recording + 3 * 2 * 256 * 39 * 200**2
+    row("i-vector pass, 200 recordings, rank 200", lambda: clone(step).fit(recordings), training, flops=flops)
+    flops = statistics + per_recording
+    row("i-vector extraction, the same", lambda: step.transform(recordings), extraction, flops=flops)
 
 
 def files_to_eer(corpus, tools):
-    eers, corpus = {}, copy(corpus)
-    corpus.test = Bunch(data=corpus.test.data[::6])  # the peer takes a second for each
-    corpus.trials = corpus.trials[np.isin(corpus.trials.test, [recording.id for recording in corpus.test.data])]
+    eers = {}
 
     def ours():
         eers["ours"] = corpus.eer(corpus.scores(corpus.fit(sk.make_msheq_system(random_state=0, n_jobs=1))))
@@ -299,15 +285,15 @@ def files_to_eer(corpus, tools):
     def theirs():
         eers["theirs"] = corpus.eer(textbook_system.scores(corpus))
 
-    row("files to EER, the paper's system, a sixth of the tests", ours, {"librosa and GaussianMixture": theirs})
-    assert abs(eers["ours"] - eers["theirs"]) < 3, eers
+    row("files to EER, the paper's system", ours, {"librosa and GaussianMixture": theirs})
+    assert abs(eers["ours"] - eers["theirs"]) < 1.5, eers
 
 
 def two_cores(corpus, tools):
     def run(n_jobs):
         return corpus.scores(corpus.fit(sk.make_msheq_system(random_state=0, n_jobs=n_jobs)))
 
-    row("files to EER, all tests, on two cores", lambda: run(2), {"one core": lambda: run(1)})
+    row("the same on two cores", lambda: run(2), {"one core": lambda: run(1)})
 
 
 if __name__ == "__main__":

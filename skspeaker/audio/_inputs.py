@@ -11,6 +11,7 @@ import numpy as np
 from skspeaker.audio._recording import Recording, RecordingError
 
 _FORMS = 'paths, (samples, rate) tuples, {"array", "sampling_rate"} dicts or Recording objects'
+_FLAT = "Pass one flat list, and repeat each speaker's name in y."
 _MAX_BARE_CHANNELS = 8
 _RECORDING_COLUMNS = ("path", "channel", "start", "end", "id")
 
@@ -43,6 +44,8 @@ def as_recording(value: Any, sample_rate: int | None = None) -> Recording:
         return Recording(value)
     if not hasattr(value, "__len__"):
         raise RecordingError(f"{value!r} is not a recording. Use {_FORMS}.")
+    if isinstance(value, tuple | list | np.ndarray) and len(value) and is_one_recording(value[0]):
+        raise RecordingError(f"it is a list of recordings. {_FLAT}")
     if sample_rate is None:
         raise RecordingError(
             "a bare array has no sample rate. Pass (samples, rate), or set sample_rate. "
@@ -88,6 +91,8 @@ def _table_rows(table: Any) -> list[dict[str, Any]]:
 
 def as_recordings(X: Any, sample_rate: int | None = None, errors: list[Any] | None = None) -> list[Recording]:
     """Validate `X` without decoding it. Given a list for `errors`, a bad row goes there and leaves an empty one."""
+    if isinstance(X, Mapping) and not {"array", "data"} & X.keys():
+        raise ValueError(f"X must be a sequence of recordings, not a dict. {_FLAT}")
     if is_one_recording(X) or getattr(X, "ndim", None) == 0:
         hint = " For a folder, use skspeaker.datasets.load_folder." if isinstance(X, str | os.PathLike) else ""
         hint = " For what a loader returned, pass its .data." if hasattr(X, "data") and hasattr(X, "target") else hint
@@ -95,7 +100,8 @@ def as_recordings(X: Any, sample_rate: int | None = None, errors: list[Any] | No
     if hasattr(X, "frame_rate"):
         raise ValueError(
             "X holds features (Frames), but this step needs audio. Pass the recordings, or leave out the "
-            "steps that made the features, as in system[2:]."
+            "steps that made the features, as in system[2:]. In a Pipeline, front ends go side by side in a "
+            "FrontEndUnion, and Augmenter goes around the whole."
         )
     if not isinstance(X, Iterable) or isinstance(X, Set):
         raise ValueError(f"X must be an ordered sequence of {_FORMS}; got {type(X).__name__}.")

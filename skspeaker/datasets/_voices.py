@@ -120,11 +120,7 @@ def make_voices(
         speaker, sex = f"{seed % 16**4:04x}-{number:03d}", "fm"[number % 2]
         voice = _draw_voice(sex, rng)
         for session in range(n_sessions):
-            meta = {
-                "session": str(session),
-                "sex": sex,
-                "handset": ("electret", "carbon")[(number // 2 + session) % 2],
-            }
+            meta = {"session": str(session), "sex": sex, "handset": ("electret", "carbon")[(number // 2 + session) % 2]}
             channel = int(rng.integers(2**31))
             for take in range(n_recordings):
                 samples = _utterance(voice, round(seconds * sample_rate), sample_rate, rng)

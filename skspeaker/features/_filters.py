@@ -48,13 +48,7 @@ class DeltaTransformer(FrameTransformer):
     _needs_every_frame = True
 
     def __init__(
-        self,
-        order: int = 1,
-        *,
-        width: int = 2,
-        columns: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
+        self, order: int = 1, *, width: int = 2, columns: Any = None, n_jobs: int | None = None, verbose: bool = False
     ) -> None:
         self.order = order
         self.width = width

@@ -203,7 +203,8 @@ class Frames:
         raise TypeError(
             "Frames hold a whole array for each recording, so they are not a table and cannot become an "
             "array or pandas output. Pool frames first, with FramePooler or SupervectorTransformer; "
-            "frames[i] gives one recording's array."
+            "frames[i] gives one recording's array. Under pandas output, join front ends with FrontEndUnion, "
+            'or give a stock union of frames set_output(transform="default").'
         )
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:

@@ -55,12 +55,7 @@ def _cepstra(
 
 @lru_cache(maxsize=32)
 def mfcc_kernel(
-    framing: Framing,
-    orders: range,
-    n_filters: int,
-    band: tuple[float, float],
-    preemphasis: float,
-    log_first: bool,
+    framing: Framing, orders: range, n_filters: int, band: tuple[float, float], preemphasis: float, log_first: bool
 ) -> Kernel:
     """The function from a stretch of samples to the cepstral coefficients of these `orders`."""
     n_fft = 1 << (framing.length - 1).bit_length()

@@ -79,12 +79,7 @@ def _problem(sample_rate: int | None, min_seconds: float, recording: Recording) 
 
 
 def check_recordings(
-    X: Any,
-    *,
-    sample_rate: int | None = None,
-    min_seconds: float = 0,
-    n_jobs: int | None = None,
-    verbose: bool = False,
+    X: Any, *, sample_rate: int | None = None, min_seconds: float = 0, n_jobs: int | None = None, verbose: bool = False
 ) -> list[RecordingError]:
     """List every recording that is unreadable, silent, a steady sound or too short, without raising.
 

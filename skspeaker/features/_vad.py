@@ -48,12 +48,7 @@ class VADTransformer(FrameTransformer):
     _drops_frames = True
 
     def __init__(
-        self,
-        percentile: float = 30,
-        *,
-        range_db: float = 50,
-        n_jobs: int | None = None,
-        verbose: bool = False,
+        self, percentile: float = 30, *, range_db: float = 50, n_jobs: int | None = None, verbose: bool = False
     ) -> None:
         self.percentile = percentile
         self.range_db = range_db

@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator
 
 from skspeaker._atomic import replacing
 from skspeaker.persistence._encoding import ARRAY_KINDS, Encoder, decode
+from skspeaker.persistence._migration import FORMAT_VERSION, migrate
 
-FORMAT_VERSION = 1
 MAX_JSON_BYTES = 2**28
 _MAX_EXPANSION = 100  # trained arrays hardly compress, so a file that grows more than this is not a model
 _MANIFEST = "model.json"
@@ -49,11 +49,7 @@ def save(model: Any, path: Any) -> None:
     if not isinstance(model, BaseEstimator):
         raise TypeError(f"save(model, path) takes an estimator first; got {type(model).__name__}.")
     encoder = Encoder()
-    content = {
-        "format": "skspeaker",
-        "format_version": FORMAT_VERSION,
-        "model": encoder.encode(model, "The model"),
-    }
+    content = {"format": "skspeaker", "format_version": FORMAT_VERSION, "model": encoder.encode(model, "The model")}
     text = json.dumps(content | {"n_arrays": len(encoder.stacks)}, separators=(",", ":"))
     if len(text) > MAX_JSON_BYTES:
         raise ValueError("The model has too many speakers to be loaded again (about two million). Split it.")
@@ -94,6 +90,7 @@ def _read(archive: zipfile.ZipFile, limit: int) -> Any:
             f"it has the newer format version {content['format_version']}, and this skspeaker reads up to "
             f"{FORMAT_VERSION}. Upgrade skspeaker."
         )
+    migrate(content["model"], content["format_version"])
     model = decode(content["model"], [_read_array(archive, f"{n}.npy") for n in range(content["n_arrays"])], {})
     if not isinstance(model, BaseEstimator):
         raise ValueError("it holds no estimator")

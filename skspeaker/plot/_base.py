@@ -1,5 +1,6 @@
 """What the displays share."""
 
+import os
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from skspeaker._extras import import_extra
 from skspeaker.metrics._validation import check_trials
 from skspeaker.scoring import score_trials
+from skspeaker.scoring._scorers import cross_session_trials
 
 
 def new_axes(n_columns: int = 1, *, size: tuple[float, float]) -> Any:
@@ -27,16 +29,16 @@ class TrialsDisplay(ABC):
 
     @classmethod
     def from_estimator(cls, model: Any, X: Any, trials: Any, **kwargs: Any) -> Self:
-        """Score a trial list and plot the result.
+        """Score trials and plot the result.
 
         Parameters
         ----------
         model : fitted verifier
             Any model that :func:`skspeaker.score_trials` takes.
         X : sequence of recordings
-            The recordings that the trials name.
-        trials : Trials
-            A labelled trial list.
+        trials : Trials, or sequence of names
+            A labelled trial list; or each recording's speaker, from which trials are made as by
+            :func:`skspeaker.make_verification_scorer`.
         **kwargs
             Passed to `from_predictions`.
 
@@ -44,8 +46,10 @@ class TrialsDisplay(ABC):
         -------
         The display.
         """
+        if isinstance(trials, str | os.PathLike):
+            raise TypeError("trials must be Trials or the speakers' names. Read a file with read_trials.")
         if not hasattr(trials, "target"):
-            raise TypeError(f"trials must be Trials, as read_trials gives; got {type(trials).__name__}.")
+            return cls.from_predictions(*cross_session_trials(model, X, trials), **kwargs)
         # Scoring is slow, so bad labels are refused first.
         check_trials(trials.target, np.zeros(np.shape(trials.target)))
         return cls.from_predictions(trials.target, score_trials(model, X, trials), **kwargs)

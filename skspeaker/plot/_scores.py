@@ -63,13 +63,7 @@ class ScoreDistributionDisplay(TrialsDisplay):
         return cls(target_scores=targets, nontarget_scores=nontargets, name=name).plot(**kwargs)
 
     def plot(
-        self,
-        ax: Any = None,
-        *,
-        name: str | None = None,
-        bins: Any = 60,
-        threshold: float | None = None,
-        **kwargs: Any,
+        self, ax: Any = None, *, name: str | None = None, bins: Any = 60, threshold: float | None = None, **kwargs: Any
     ) -> Self:
         """Draw the two histograms on the same bins.
 

@@ -47,16 +47,21 @@ def _tables(scores: Any, owners: NDArray[np.intp], n_left_out: int, top: int) ->
 
 
 def cohort_moments(
-    scores: Any, owners: NDArray[np.intp], top: int | None, rows: Any, left_out: NDArray[np.intp]
+    scores: Any, owners: NDArray[np.intp], top: int | None, rows: Any, left_out: NDArray[np.intp], or_nearest: bool
 ) -> tuple[Any, Any]:
     """The mean and deviation of the `top` highest of `scores[row]`, less those of the owner `left_out`.
 
     `rows` gives a row for each entry of `left_out`, or is `slice(None)` for every row with every entry.
+    If that owner has no scores, the owner of the row's highest is left out instead when `or_nearest` is set.
     """
-    # Only those who are both left out and in the cohort get a column of their own; all others share the last.
-    distinct = np.intersect1d(left_out, owners)
-    columns = np.full(max(owners.max(), left_out.max(initial=0)) + 1, len(distinct))
-    columns[distinct] = np.arange(len(distinct))
-    cohort_columns = np.where(columns[owners] < len(distinct), columns[owners], len(distinct) + 1)
-    means, deviations = _tables(scores, cohort_columns, len(distinct) + 1, top or scores.shape[1])
+    nearest = owners[scores.argmax(axis=1)] if or_nearest else owners[:0]
+    # Only those who are both left out and in the cohort get a column of their own; the next leaves out nobody.
+    distinct = np.intersect1d(np.append(left_out, nearest), owners)
+    nobody = len(distinct)
+    columns = np.full(max(owners.max(), left_out.max(initial=0)) + 1, nobody)
+    columns[distinct] = np.arange(nobody)
+    cohort_columns = np.where(columns[owners] < nobody, columns[owners], nobody + 1)
+    means, deviations = _tables(scores, cohort_columns, nobody + 1, top or scores.shape[1])
+    for table in (means, deviations) if or_nearest else ():
+        table[:, nobody] = table[np.arange(len(scores)), columns[nearest]]
     return means[rows, columns[left_out]], deviations[rows, columns[left_out]]

@@ -61,17 +61,18 @@ class ConditionalAdapter(Verifier):
         rows = [[(row.meta or {}).get(key) for key in keys] for row in describe(X)]
         return np.array(["" if None in row or "" in row else "/".join(map(str, row)).lower() for row in rows])
 
-    def _lacks_meta(self, index: int) -> RecordingError:
+    def _lacks_meta(self, index: int, name: str | None = None) -> RecordingError:
         return RecordingError(
             f"ConditionalAdapter needs {self.by!r} in its meta. Use Recording(path, meta=...) or load_manifest, "
             "or change `by`.",
             int(index),
+            name,
         )
 
     def _fit(self, X: Any, y: NDArray[Any]) -> Any:
         conditions, groups = group_rows(self._conditions(X))
         if conditions[0] == "":
-            raise self._lacks_meta(groups[0][0])
+            raise self._lacks_meta(groups[0][0], describe(X)[groups[0][0]].name)
         self.conditions_, self.estimators_ = conditions.tolist(), []
         for condition, rows in zip(self.conditions_, groups, strict=True):
             try:

@@ -48,7 +48,9 @@ def verify(model: Any, X: Any, claims: Any, *, threshold: float | None = None, r
     X, claims = labelled_rows(X, claims, "claims")
     names, columns = np.unique(claims, return_inverse=True)
     if unknown := [name for name in names.tolist() if name not in chain.verifier.speakers_]:
-        raise ValueError(f"{unknown[:5]} are claimed but not enrolled. Enroll them, or check model.classes_.")
+        kinds = {isinstance(name, str) for name in (unknown[0], *chain.verifier.classes_[:1])}
+        remedy = "Use one kind of name, text or numbers" if len(kinds) > 1 else "Enroll them, or check model.classes_"
+        raise ValueError(f"{unknown[:5]} are claimed but not enrolled. {remedy}.")
     threshold = chain.threshold() if threshold is None else _checked(threshold)
     models = [chain.verifier.speakers_[name] for name in names.tolist()]
     items = chain.represent(X)

@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.compose import ColumnTransformer
 
-from skspeaker._parallel import map_batches, slices
-from skspeaker._parameters import title
-from skspeaker._progress import progress
+from skspeaker._parallel import map_counted, slices
 from skspeaker.audio import Recording, load_audio
 from skspeaker.audio._recording import naming
 from skspeaker.features._front_end import AudioTransformer, map_recordings, reading_order
@@ -51,9 +49,4 @@ def hear(chain: Chain, recordings: list[Recording], owner: Any) -> Bundle:
     """The model's items and what `listen` gives, from one decoding of each recording."""
     order = reading_order(recordings)
     batches = [(order[part], take(recordings, order[part])) for part in slices(len(order), _BATCH)]
-    parts = []
-    with progress(title(owner), len(order), owner.verbose) as advance:
-        for part in map_batches(partial(_hear_batch, chain), batches, owner.n_jobs):
-            parts.append(part)
-            advance(len(part))
-    return join(parts)[np.argsort(order)]
+    return join(list(map_counted(partial(_hear_batch, chain), batches, len(order), owner)))[np.argsort(order)]

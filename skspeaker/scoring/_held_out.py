@@ -1,7 +1,7 @@
 """Trials among speakers that a model did not train on. Calibration and fusion learn from them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +47,7 @@ class HeldOutTrials:
     actual: NDArray[np.intp]
     enrolment_seconds: NDArray[np.float64]
     test_seconds: NDArray[np.float64]
-    verbose: bool = False
+    verbose: bool = field(default=False, kw_only=True)
 
     @property
     def target(self) -> NDArray[np.bool_]:

@@ -46,6 +46,7 @@ class CohortNormalizer(Wrapper):
     _t_models: Any
     _t_owners: Any
     _t_moments: Any
+    _excludes_nearest = False
 
     def _learn_cohort(
         self, items: Any, y: NDArray[Any], method: str | None, top: int | None, limit: int | None
@@ -75,18 +76,21 @@ class CohortNormalizer(Wrapper):
         places = {name: place for place, name in enumerate(self.cohort_names_)}
         return np.array([places.get(name, len(places)) for name in names], dtype=np.intp)
 
+    def _moments(self, scores: Any, owners: Any, rows: Any, left_out: NDArray[np.intp]) -> tuple[Any, Any]:
+        return cohort_moments(scores, owners, self._top, rows, left_out, self._excludes_nearest)
+
     def _z_moments(self, models: Any, owners: NDArray[np.intp]) -> NDArray[np.float64]:
         moments = np.empty((2, len(models)))
         for part in slices(len(models), _SCORES_AT_ONCE // len(self._z_owners) + 1):
             scores = self._inner.score(self._z_items, models[part]).T
-            moments[:, part] = cohort_moments(scores, self._z_owners, self._top, np.arange(len(scores)), owners[part])
+            moments[:, part] = self._moments(scores, self._z_owners, np.arange(len(scores)), owners[part])
         return moments
 
     def _test_moments(self, items: Any, rows: Any, owners: NDArray[np.intp]) -> tuple[Any, Any]:
         scores = self._inner.score(items, self._t_models)
         if self._t_moments is not None:
             scores = (scores - self._t_moments[0]) / self._t_moments[1]
-        return cohort_moments(scores, self._t_owners, self._top, rows, owners)
+        return self._moments(scores, self._t_owners, rows, owners)
 
     def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
         models = self._inner.speakers(items, groups, names, [old and old.model for old in olds])
@@ -161,6 +165,10 @@ class ScoreNormalizer(CohortNormalizer):
     max_cohort : int or None, default=3000
         The most entries on each side, taken from all speakers in turn. It bounds the model's size and the
         cost of a score.
+    exclude_nearest : bool, default=False
+        Where the claimed name is not in the cohort, or there is none as in `compare`, leave out the cohort
+        speaker who scores highest, on each side. Without this, someone whom `fit` heard under another name is
+        measured against their own voice, and scores like an impostor.
 
     Attributes
     ----------
@@ -177,16 +185,27 @@ class ScoreNormalizer(CohortNormalizer):
     1.0
     """
 
-    def __init__(self, estimator: Any, method: str = "as", *, n_top: int = 200, max_cohort: int | None = 3000) -> None:
+    def __init__(
+        self,
+        estimator: Any,
+        method: str = "as",
+        *,
+        n_top: int = 200,
+        max_cohort: int | None = 3000,
+        exclude_nearest: bool = False,
+    ) -> None:
         self.estimator = estimator
         self.method = method
         self.n_top = n_top
         self.max_cohort = max_cohort
+        self.exclude_nearest = exclude_nearest
 
     def _fit(self, X: Any, y: NDArray[Any]) -> Any:
         check_choice(self, "method", ("as", "s", "z", "t", "zt", "auto"))
         check_number(self, "n_top", 2, integer=True)
         check_number(self, "max_cohort", MIN_COHORT, integer=True, also=(None,))
+        check_choice(self, "exclude_nearest", (False, True))
+        self._excludes_nearest = self.exclude_nearest
         method: str | None = self.method
         if method == "auto":
             method = "as" if len(np.unique(y)) >= MIN_COHORT else None

@@ -77,7 +77,8 @@ def as_names(names: Any, what: str = "y") -> NDArray[Any]:
     if names is None:
         raise ValueError("A verifier requires y to be passed, but the target y is None. Pass the speakers' names.")
     if isinstance(names, str | bytes | Real):
-        raise ValueError(f"{what} must be a sequence of names, not one name. Write [{names!r}], or [{names!r}] * n.")
+        one = [np.asarray(names).item()]
+        raise ValueError(f"{what} must be a sequence of names, not one name. Write {one}, or {one} * n.")
     names = list(names) if isinstance(names, Iterator) else names
     # Lists go through objects, where a missing name is still None or NaN and not the text "nan".
     array = column_or_1d(np.array(names, dtype=object) if isinstance(names, list | tuple) else names, warn=True)

@@ -5,10 +5,39 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skspeaker.metrics import equal_error_rate, min_dcf
 from skspeaker.scoring._rows import group_rows, labelled_rows, session_numbers, take
 from skspeaker.scoring._unwrap import Chain
+
+
+def cross_session_trials(estimator: Any, X: Any, y: Any) -> tuple[NDArray[np.bool_], NDArray[Any]]:
+    """The labels and scores of the trials that `make_verification_scorer` describes."""
+    chain = Chain.fitted(estimator)
+    X, y = labelled_rows(X, y)
+    sessions = session_numbers(X, y)
+    names, groups = group_rows(y)
+    halves = [group[sessions[group] < (sessions[group].max() + 1) // 2] for group in groups]
+    enrolled = np.flatnonzero([len(half) for half in halves])
+    if not len(enrolled) or len(names) < 2:
+        raise ValueError(
+            f"This test fold gives no {'non-target' if len(enrolled) else 'target'} trial: it needs two "
+            "speakers, and one who has two sessions, to enrol from one and test on the other. "
+            'Use fewer splits, add recordings from other days, or check meta["session"].'
+        )
+    if seen := set(map(str, names.tolist())) & set(chain.verifier._training_names):
+        warnings.warn(
+            f"The model was trained on {len(seen)} of the {len(names)} speakers that it is scored on, so "
+            "the result is too good. Split by speaker: cv=SpeakerKFold().",
+            stacklevel=3,
+        )
+    items = chain.represent(X)
+    models = chain.speakers(items, take(halves, enrolled), names[enrolled].tolist())
+    tests = np.setdiff1d(np.arange(len(y)), np.concatenate(halves))
+    scores = chain.score(take(items, tests), models)
+    targets = y[tests, None] == names[enrolled]
+    return targets.ravel(), scores.ravel()
 
 
 class VerificationScorer:
@@ -18,30 +47,7 @@ class VerificationScorer:
         self._metric, self._sign, self._options = metric, sign, options
 
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
-        chain = Chain.fitted(estimator)
-        X, y = labelled_rows(X, y)
-        sessions = session_numbers(X, y)
-        names, groups = group_rows(y)
-        halves = [group[sessions[group] < (sessions[group].max() + 1) // 2] for group in groups]
-        enrolled = np.flatnonzero([len(half) for half in halves])
-        if not len(enrolled) or len(names) < 2:
-            raise ValueError(
-                f"This test fold gives no {'non-target' if len(enrolled) else 'target'} trial: it needs two "
-                "speakers, and one who has two sessions, to enrol from one and test on the other. "
-                'Use fewer splits, add recordings from other days, or check meta["session"].'
-            )
-        if seen := set(map(str, names.tolist())) & set(chain.verifier._training_names):
-            warnings.warn(
-                f"The model was trained on {len(seen)} of the {len(names)} speakers that it is scored on, so "
-                "the result is too good. Split by speaker: cv=SpeakerKFold().",
-                stacklevel=2,
-            )
-        items = chain.represent(X)
-        models = chain.speakers(items, take(halves, enrolled), names[enrolled].tolist())
-        tests = np.setdiff1d(np.arange(len(y)), np.concatenate(halves))
-        scores = chain.score(take(items, tests), models)
-        targets = y[tests, None] == names[enrolled]
-        return self._sign * float(self._metric(targets.ravel(), scores.ravel(), **self._options))
+        return self._sign * float(self._metric(*cross_session_trials(estimator, X, y), **self._options))
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self._options.items())

@@ -126,11 +126,7 @@ class Chain:
         return self.verifier._represent(X)
 
     def speakers(
-        self,
-        items: Any,
-        groups: Groups,
-        names: Sequence[Any] | None = None,
-        olds: Sequence[Any] | None = None,
+        self, items: Any, groups: Groups, names: Sequence[Any] | None = None, olds: Sequence[Any] | None = None
     ) -> Any:
         blanks = [None] * len(groups)
         return self.verifier._speakers(items, groups, names or blanks, olds or blanks)
@@ -176,11 +172,7 @@ def _serves_every_fold(step: Any, many_speakers: bool) -> bool:
 def fit_background(estimator: Any, X: Any, y: Any, trials: "HeldOutTrials | None" = None) -> tuple[Any, Any, Any]:
     """Fit a clone of any model without enrolling. Return it, the items of `X` and the scores of `trials`."""
     if isinstance(estimator, FrozenEstimator):
-        return (
-            estimator,
-            Chain.fitted(estimator).represent(X),
-            trials and trials.frozen_scores(Chain(estimator)),
-        )
+        return (estimator, Chain.fitted(estimator).represent(X), trials and trials.frozen_scores(Chain(estimator)))
     model = clone(estimator)
     if isinstance(model, Verifier):
         return (model, *model._cross_fit(X, y, trials)) if trials else (model, model._fit(X, y), None)

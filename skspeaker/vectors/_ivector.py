@@ -10,7 +10,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_random_state
 
 from skspeaker._blas import one_blas_thread
-from skspeaker._parallel import map_batches, map_items, slices
+from skspeaker._parallel import map_batches, map_counted, map_items, slices
 from skspeaker._parameters import check_number
 from skspeaker._progress import progress
 from skspeaker._scratch import Scratch
@@ -107,7 +107,7 @@ class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackground):
         batches = list(self._stored_batches(recordings))
         shape = (*self.ubm_.means_.shape, self.n_factors)
         start = check_random_state(self.random_state).normal(0, 0.1 / np.sqrt(self.n_factors), shape)
-        with one_blas_thread(), progress("IVectorTransformer EM", self.n_iter, self.verbose) as advance:
+        with one_blas_thread(), progress("IVectorTransformer EM", self.n_iter, self.verbose, unit="pass") as advance:
             model = TotalVariability(start.astype(np.float32))
             for _ in range(self.n_iter):
                 totals = [
@@ -128,7 +128,7 @@ class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackground):
         recordings = self._recordings(X)
         batches = [recordings[part] for part in slices(len(recordings), _EXTRACTION_BATCH)]
         extract = partial(_extract, self.ubm_._gaussians(), self._model)
-        return np.concatenate(list(map_items(extract, batches, self, batch_size=1)))
+        return np.concatenate(list(map_counted(extract, batches, len(recordings), self)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -26,11 +26,7 @@ def _em_step(offsets: Any, counts: Any, scatter: Any, between: Any, within: Any)
     shift, errors = speakers.mean(axis=0), observed - speakers
     between = (speakers - shift).T @ (speakers - shift) + np.diag(variances.sum(axis=0))
     within = (counts * errors).T @ errors + np.diag((counts * variances).sum(axis=0))
-    return (
-        back @ shift,
-        back @ between @ back.T / len(counts),
-        (scatter + back @ within @ back.T) / counts.sum(),
-    )
+    return (back @ shift, back @ between @ back.T / len(counts), (scatter + back @ within @ back.T) / counts.sum())
 
 
 class PLDAScorer(Verifier):

@@ -107,7 +107,7 @@ def test_bad_trials_are_refused_before_scoring_or_drawing(display):
     with pytest.raises(ValueError, match="no labels"):
         display.from_estimator(None, [], SimpleNamespace(target=None))
     with pytest.raises(TypeError, match="read_trials"):
-        display.from_estimator(None, [], Y)
+        display.from_estimator(None, [], "trials.txt")
     with pytest.raises(ValueError, match="swapped"):
         display.from_predictions(SCORES, Y)
     with pytest.raises(ValueError, match="threshold"):
