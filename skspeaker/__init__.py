@@ -47,7 +47,7 @@ from skspeaker.vectors import (
     SupervectorTransformer,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 __all__ = [
     "NAP",

@@ -8,12 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skspeaker._labels import IS_TARGET
 from skspeaker.audio._recording import channel_index
 
-_YES = ["1", "+1", "1.0", "target", "tgt", "true", "yes", "same", "genuine", "t", "y"]
-_NO = ["0", "-1", "0.0", "-1.0", "nontarget", "non-target", "non_target", "non target", "imp", "impostor"]
-_NO += ["imposter", "false", "no", "different", "f", "n"]
-_LABELS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _NUMBER = re.compile(r"[-+\u2212]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 
 
@@ -35,12 +32,12 @@ def text_array(values: Sequence[str]) -> NDArray[Any]:
 
 def is_label(text: str) -> bool:
     """Whether this is surely a label: a single letter may be a name or a sex."""
-    return fold(text) in _LABELS and (len(text) > 1 or text.isdecimal())
+    return fold(text) in IS_TARGET and (len(text) > 1 or text.isdecimal())
 
 
 def parse_label(text: str) -> bool:
     """True for a target trial."""
-    if (label := _LABELS.get(fold(text))) is None:
+    if (label := IS_TARGET.get(fold(text))) is None:
         raise ValueError(f"{text!r} is not a label. Write target or nontarget, 1 or 0, or true or false.")
     return label
 

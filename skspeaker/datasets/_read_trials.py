@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 
+from skspeaker._labels import mixes_negatives
 from skspeaker.datasets._cells import parse_channel, parse_label
 from skspeaker.datasets._header import Columns
 from skspeaker.datasets._layouts import find_layout
 from skspeaker.datasets._lines import StrPath
 from skspeaker.datasets._table import Table, read_table
-from skspeaker.datasets._trials import Trials, mixes_negatives
+from skspeaker.datasets._trials import Trials
 
 _ALIASES = {
     "enroll": [

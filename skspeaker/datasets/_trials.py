@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from skspeaker._labels import mixes_negatives
 from skspeaker.audio._recording import channel_index
 from skspeaker.datasets._cells import parse_label, text_array
 
@@ -114,11 +115,6 @@ def _labels(values: NDArray[Any]) -> NDArray[np.bool_]:
     if mixes_negatives(map(str, set(values.tolist()))):
         raise ValueError("target holds both 0 and -1, so one may mean 'unknown'. Use two labels only.")
     return _each(lambda value: parse_label(str(value)), values, bool)
-
-
-def mixes_negatives(labels: Any) -> bool:
-    """Whether both 0 and -1 occur among these texts."""
-    return {"0", "-1"} <= {label.removesuffix(".0") for label in labels}
 
 
 def _channel(value: Any) -> int:

@@ -3,9 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_TARGET = {"1", "1.0", "+1", "true", "target", "tgt", "tar", "genuine", "client", "same"}
-_NONTARGET = {"0", "0.0", "-1", "-1.0", "false", "nontarget", "non-target", "non_target", "non"}
-_NONTARGET |= {"imp", "impostor", "imposter", "different"}
+from skspeaker._labels import IS_TARGET, mixes_negatives
 
 
 def check_trials(y_true: ArrayLike, y_score: ArrayLike) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
@@ -84,9 +82,8 @@ def _is_target(labels: NDArray) -> NDArray[np.bool_]:
     text = labels.astype(str)
     words = {label: label.strip().lower() for label in set(text.tolist())}
     found = set(words.values())
-    # Beside -1, a 0 may mean either class, or "unknown".
-    if found <= _TARGET | _NONTARGET and not (found & {"0", "0.0"} and found & {"-1", "-1.0"}):
-        return np.isin(text, [label for label, word in words.items() if word in _TARGET])
+    if found <= IS_TARGET.keys() and not mixes_negatives(found):
+        return np.isin(text, [label for label, word in words.items() if IS_TARGET[word]])
 
     if found & {"none", "nan", "<na>", ""}:
         raise ValueError("y_true has trials with no label. Read the list's key, or leave those trials out.")
