@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import soundfile
 
+import skspeaker
 from skspeaker import load_audio
 from skspeaker.datasets import make_voices
 
@@ -45,7 +46,7 @@ def run(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_snippets_run_in_order(page, staff):
+def test_a_pages_snippets_run_in_order(page, staff, capsys):
     text = page.read_text()
     if '"background"' in text:  # the folders that the guides speak of
         list(write_folder("background", make_voices(27, seconds=2, random_state=0)))
@@ -59,6 +60,15 @@ def test_a_pages_snippets_run_in_order(page, staff):
     namespace = {}
     for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(compile(snippet, page.name, "exec"), namespace)
+    printed = capsys.readouterr().out.splitlines()
+    assert all(promised in printed for promised in re.findall(r"^print.*  # (\[.*\])$", text, re.MULTILINE))
+
+
+def test_the_api_reference_lists_every_public_name():
+    listed = set(re.findall(r"^(?:   |.. data:: )(\w+)$", (ROOT / "docs/api.md").read_text(), re.MULTILINE))
+    submodules = {"datasets", "metrics", "plot"}
+    public = set(skspeaker.__all__).union(*(getattr(skspeaker, name).__all__ for name in submodules))
+    assert listed == public - submodules
 
 
 def percentages(output):

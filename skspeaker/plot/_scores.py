@@ -103,5 +103,6 @@ class ScoreDistributionDisplay(TrialsDisplay):
             )
             ax.axvline(threshold, color="0.15", linestyle="--", linewidth=1, label=label)
         ax.set(xlabel="Score", ylabel="Density", title=name or self.name or ax.get_title())
+        ax.margins(y=0.3)  # room for the legend
         ax.legend(loc="best", fontsize="small")
         return self
