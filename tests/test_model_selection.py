@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -46,6 +47,13 @@ def test_a_session_is_meta_else_the_folder_else_the_recording():
     X = [Recording(path, meta={"session": "x"}) for path in ("a/1/p", "a/2/q")]
     X += ["b/1/p", "b/2/q", "b/1/r", "c/p", "c/q"]
     assert session_numbers(X, np.array(list("aabbbcc"))).tolist() == [0, 0, 0, 1, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "form", [np.array, lambda X: list(np.array(X)), np.vstack, pd.Series, lambda X: pd.DataFrame({"n": 0, " Path": X})]
+)
+def test_folders_are_sessions_however_the_paths_are_held(form):
+    assert session_numbers(form(["b/1/p", "b/2/q", "b/1/r"]), np.array(list("bbb"))).tolist() == [0, 1, 0]
 
 
 def test_a_scorer_never_tests_within_the_enrolment_session(rng):

@@ -28,10 +28,9 @@ def _is_pair(value: Any) -> bool:
 
 def is_one_recording(value: Any) -> bool:
     """Whether this describes one recording, rate included."""
-    if hasattr(value, "shape"):
-        return False
-    simple = str | os.PathLike | bytes | bytearray | memoryview | Recording | Mapping
-    return isinstance(value, simple) or hasattr(value, "read") or _is_pair(value)
+    if isinstance(value, str | os.PathLike | bytes | bytearray | memoryview | Recording | Mapping):
+        return True  # before the next test: NumPy's strings have a shape
+    return not hasattr(value, "shape") and (hasattr(value, "read") or _is_pair(value))
 
 
 def as_recording(value: Any, sample_rate: int | None = None) -> Recording:
@@ -40,9 +39,9 @@ def as_recording(value: Any, sample_rate: int | None = None) -> Recording:
         return value
     if isinstance(value, np.ndarray) and value.dtype == object:
         value = tuple(value)
-    if isinstance(value, str) or is_one_recording(value):
+    if is_one_recording(value):
         return Recording(value)
-    if not hasattr(value, "__len__"):
+    if not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0:
         raise RecordingError(f"{value!r} is not a recording. Use {_FORMS}.")
     if isinstance(value, tuple | list | np.ndarray) and len(value) and is_one_recording(value[0]):
         raise RecordingError(f"it is a list of recordings. {_FLAT}")
@@ -76,9 +75,14 @@ def _from_row(row: dict[str, Any], sample_rate: int | None) -> Recording:
         raise RecordingError(str(error), name=recording.name) from error
 
 
+def column_names(table: Any) -> list[str]:
+    """A DataFrame's column names, with those that describe a recording in lower case. Other `X` has none."""
+    names = map(str, getattr(table, "columns", ()))
+    return [name.strip().lower() if name.strip().lower() in _RECORDING_COLUMNS else name for name in names]
+
+
 def _table_rows(table: Any) -> list[dict[str, Any]]:
-    names = [str(column) for column in table.columns]
-    names = [name.strip().lower() if name.strip().lower() in _RECORDING_COLUMNS else name for name in names]
+    names = column_names(table)
     if len(names) == 1:
         names = ["path"]
     if "path" not in names:

@@ -12,6 +12,8 @@ from skspeaker.features._frames import Frames
 def first_row(X: Any) -> Any:
     if hasattr(X, "iloc"):
         return X.iloc[(0,) * X.ndim] if X.size else None
+    if isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OU":  # a column of recordings
+        X = X[:, 0]
     if isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim):
         return X[0] if len(X) else None
     return None

@@ -1,6 +1,6 @@
 """The rows of `X` and `y`, whatever form they take."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from itertools import chain
 from numbers import Real
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
 from skspeaker.audio import RecordingError
-from skspeaker.audio._inputs import as_recordings, is_one_recording
+from skspeaker.audio._inputs import as_recordings, column_names, is_one_recording
 from skspeaker.features._frames import Frames, Track
 from skspeaker.features._validation import first_row
 
@@ -54,11 +54,17 @@ def join(parts: Sequence[Any]) -> Any:
     return list(chain.from_iterable(parts)) if isinstance(parts[0], list) else np.concatenate(parts)
 
 
+def _is_other_sequence(values: Any) -> bool:
+    """Whether this is an iterator, a pandas Index, the `.values` of a column of text, or the like."""
+    known = isinstance(values, list | tuple | np.ndarray | Set | Mapping) or hasattr(values, "iloc")
+    return isinstance(values, Iterable) and not known and len(getattr(values, "shape", ())) < 2
+
+
 def as_rows(X: Any) -> Any:
     """`X` as something that has a length and can be indexed."""
     if is_one_recording(X):
         as_recordings(X)  # raises, and shows the fix
-    if isinstance(X, Iterator):
+    if _is_other_sequence(X):
         return list(X)
     return np.asarray(X) if hasattr(X, "__array__") and not hasattr(X, "__getitem__") else X
 
@@ -67,7 +73,7 @@ def describe(X: Any) -> Sequence[Any]:
     """Each row's `id`, `file`, `channel` and `meta`. Rows of numbers have only a DataFrame's index."""
     if isinstance(X, Frames):
         return X._tracks
-    if "path" in getattr(X, "columns", ()) or is_one_recording(first_row(X)):
+    if "path" in column_names(X) or is_one_recording(first_row(X)):
         return as_recordings(X)
     return [Track(None, id=str(name)) for name in X.index] if hasattr(X, "iloc") else [Track(None)] * len(X)
 
@@ -79,7 +85,7 @@ def as_names(names: Any, what: str = "y") -> NDArray[Any]:
     if isinstance(names, str | bytes | Real):
         one = [np.asarray(names).item()]
         raise ValueError(f"{what} must be a sequence of names, not one name. Write {one}, or {one} * n.")
-    names = list(names) if isinstance(names, Iterator) else names
+    names = list(names) if _is_other_sequence(names) and not hasattr(names, "__array__") else names
     # Lists go through objects, where a missing name is still None or NaN and not the text "nan".
     array = column_or_1d(np.array(names, dtype=object) if isinstance(names, list | tuple) else names, warn=True)
     if array.dtype == object:
