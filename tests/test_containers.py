@@ -81,3 +81,9 @@ def test_the_container_does_not_matter(name, corpus, from_lists):
     held = results(*corpus, (HOLDERS | RECORDINGS_ONLY)[name], HOLDERS.get(name, list))
     for actual, expected in zip(held, from_lists, strict=True):
         np.testing.assert_allclose(actual, expected, rtol=1e-5)
+
+
+def test_the_buffer_of_an_upload_is_a_file_and_not_samples(corpus):
+    file = corpus[0][0]
+    upload, expected = sk.MFCCTransformer(sample_rate=8000).fit_transform([memoryview(Path(file).read_bytes()), file])
+    np.testing.assert_array_equal(upload, expected)

@@ -28,9 +28,10 @@ def _is_pair(value: Any) -> bool:
 
 def is_one_recording(value: Any) -> bool:
     """Whether this describes one recording, rate included."""
-    if isinstance(value, str | os.PathLike | bytes | bytearray | memoryview | Recording | Mapping):
-        return True  # before the next test: NumPy's strings have a shape
-    return not hasattr(value, "shape") and (hasattr(value, "read") or _is_pair(value))
+    if hasattr(value, "shape"):  # an array or a table; but NumPy's strings and uploads' buffers have a shape too
+        return isinstance(value, str | memoryview)
+    simple = str | os.PathLike | bytes | bytearray | Recording | Mapping
+    return isinstance(value, simple) or hasattr(value, "read") or _is_pair(value)
 
 
 def as_recording(value: Any, sample_rate: int | None = None) -> Recording:
