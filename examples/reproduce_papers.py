@@ -24,7 +24,7 @@ corpus, listed = sk.datasets.load_manifest(folder / "manifest.tsv"), sk.datasets
 def experiment(title, make_system, normalizers, rows):
     """Print mean and deviation over the seeds, and plot the first seed. Return the trials and that seed's scores."""
     cut, y, first = list(make_system().named_steps).index("heq"), corpus.target[rows], {}
-    frames, ax = make_system()[:cut].fit_transform(corpus.data[rows]), plt.subplots(figsize=(6, 6))[1]
+    frames, ax = make_system()[:cut].fit_transform(corpus.data[rows]), plt.subplots(figsize=(8, 8))[1]
     train, enrol, test = (corpus.meta["part"][rows] == part for part in ("background", "enroll", "test"))
     trials = listed[np.isin(listed.enroll, y) & np.isin(listed.test, frames.ids)]
     print(f"\n| {title} | EER % | minDCF |\n|---|---|---|")

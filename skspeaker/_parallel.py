@@ -12,6 +12,7 @@ from joblib.parallel import get_active_backend
 from skspeaker._blas import one_blas_thread
 from skspeaker._parameters import title
 from skspeaker._progress import no_bars, progress
+from skspeaker._shutdown import delaying_exit
 
 _thread = threading.local()
 
@@ -27,7 +28,7 @@ def _run(function: Callable[[Any], Any], batch: Any) -> Any:
 
 
 def _run_on_worker(function: Callable[[Any], Any], batch: Any) -> Any:
-    with one_blas_thread():
+    with delaying_exit(), one_blas_thread():
         return _run(function, batch)
 
 

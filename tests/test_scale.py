@@ -103,6 +103,24 @@ def test_temporary_files_have_no_name_even_while_in_use(voices, tmp_path, monkey
     assert not list(tmp_path.iterdir())
 
 
+def test_a_program_that_fails_waits_for_the_batch_under_way():
+    program = """
+import threading, time
+from skspeaker._parallel import map_batches
+begun = threading.Event()
+def work(number):
+    if number == 0:
+        begun.wait()
+        raise ValueError("bad recording")
+    begun.set()
+    time.sleep(3)
+    print("finished")
+list(map_batches(work, [0, 1], 2))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (1, "finished\n")
+
+
 def finished_bars(capsys):
     return [line.split("\r")[-1].split(": 100%")[0] for line in capsys.readouterr().err.strip().split("\n")]
 
