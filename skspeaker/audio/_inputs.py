@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -32,6 +32,11 @@ def is_one_recording(value: Any) -> bool:
         return isinstance(value, str | memoryview)
     simple = str | os.PathLike | bytes | bytearray | Recording | Mapping
     return isinstance(value, simple) or hasattr(value, "read") or _is_pair(value)
+
+
+def is_column_of_recordings(X: Any) -> TypeGuard[np.ndarray]:
+    """Whether this is an `(n, 1)` array of text or objects, as `ColumnTransformer` selects one."""
+    return isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OU"
 
 
 def as_recording(value: Any, sample_rate: int | None = None) -> Recording:
@@ -112,7 +117,7 @@ def as_recordings(X: Any, sample_rate: int | None = None, errors: list[Any] | No
         raise ValueError(f"X must be an ordered sequence of {_FORMS}; got {type(X).__name__}.")
     if isinstance(X, np.ndarray) and X.ndim == 1 and X.size and X.dtype.kind in "fiu":
         raise ValueError("X is one array of samples, not a sequence of recordings. Pass [(samples, rate)].")
-    if isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OU":
+    if is_column_of_recordings(X):
         X = X[:, 0]
     is_table = hasattr(X, "columns")
     recordings = []

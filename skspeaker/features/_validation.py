@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skspeaker.audio._inputs import is_one_recording
+from skspeaker.audio._inputs import is_column_of_recordings, is_one_recording
 from skspeaker.features._frames import Frames
 
 
 def first_row(X: Any) -> Any:
     if hasattr(X, "iloc"):
         return X.iloc[(0,) * X.ndim] if X.size else None
-    if isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OU":  # a column of recordings
+    if is_column_of_recordings(X):
         X = X[:, 0]
     if isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim):
         return X[0] if len(X) else None
