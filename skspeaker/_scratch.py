@@ -19,7 +19,7 @@ class Scratch:
         self.size = 0
         weakref.finalize(self, self._file.close)
 
-    def append(self, array: NDArray[np.float32]) -> "StoredArray":
+    def append(self, array: NDArray[np.float32]) -> StoredArray:
         with self._lock:
             stored = StoredArray(self, self.size, array.shape)
             self._file.seek(4 * self.size)

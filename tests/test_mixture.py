@@ -59,7 +59,7 @@ def test_partial_fit_nears_the_batch_likelihood(data):
 
 
 def test_repeated_rows_and_starved_components_stay_finite(rng):
-    X = np.append(rng.normal(size=100), [10.0] * 10)[:, None]
+    X = np.r_[rng.normal(size=100), [10.0] * 10][:, None]
     ubm = UBM(2, random_state=0).fit(X)
     np.testing.assert_allclose(np.sort(ubm.weights_), [1 / 11, 10 / 11], atol=1e-3)
     ubm.means_ = np.array([[0.0], [1e4]])

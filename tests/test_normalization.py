@@ -14,7 +14,7 @@ recordings = arrays(np.float32, st.tuples(st.integers(1, 150), st.integers(1, 3)
 
 
 def textbook_heq(features, reference=stats.norm):
-    return reference.ppf((stats.rankdata(features, axis=0) - 0.5) / len(features))
+    return reference.ppf((stats.rankdata(features.astype(np.float64), axis=0) - 0.5) / len(features))
 
 
 def sliding(function, features, window):

@@ -1,5 +1,9 @@
 import io
 import json
+import os
+import subprocess
+import sys
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -40,13 +44,33 @@ def sound(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("version", range(1, _archive.FORMAT_VERSION + 1))
-def test_a_model_of_every_format_version_gives_its_scores(version):
-    expected = json.loads((SAVED / f"v{version}.json").read_text())
-    model, X = load(SAVED / f"v{version}.skspeaker"), [SAVED / "a.flac", SAVED / "b.flac"]
+def assert_gives_its_scores(path):
+    expected, model = json.loads(path.with_suffix(".json").read_text()), load(path.with_suffix(".skspeaker"))
+    X = [sk.Recording(SAVED / name, meta={"sex": "f"}) for name in expected["tests"]]
     np.testing.assert_allclose(model.transform(X), expected["scores"], atol=2e-3)
     np.testing.assert_allclose(sk.enroll(model, X[:1], ["new"]).transform(X), expected["enrolled"], atol=2e-3)
-    assert model.threshold_for(0.2) == pytest.approx(expected["threshold"])
+    if expected["threshold"] is not None:
+        assert model.threshold_for(0.2) == model.threshold_ == pytest.approx(expected["threshold"])
+
+
+@pytest.mark.parametrize("kind", ["", "-recalibrated"])
+@pytest.mark.parametrize("version", range(1, _archive.FORMAT_VERSION + 1))
+def test_a_model_of_every_format_version_gives_its_scores(version, kind):
+    assert_gives_its_scores(SAVED / f"v{version}{kind}")
+
+
+@pytest.mark.parametrize("commit", ["eacbe21", "a067043"])
+def test_models_that_old_releases_fit_on_real_speech_give_their_scores(commit, shared, tmp_path):
+    release = subprocess.run(["git", "archive", commit, "skspeaker"], cwd=SAVED.parents[1], capture_output=True)
+    if release.returncode:
+        pytest.skip("needs the git history")
+    with tarfile.open(fileobj=io.BytesIO(release.stdout)) as archive:
+        archive.extractall(tmp_path)
+    command = [sys.executable, SAVED / "make.py", tmp_path / "model", shared / "corpus/wideband/test"]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, check=True)
+    for name in ("model-best", "model-paper"):
+        assert json.loads(entries(tmp_path / f"{name}.skspeaker")["model.json"])["format_version"] <= 2
+        assert_gives_its_scores(tmp_path / name)
 
 
 def test_a_model_of_version_1_has_every_parameter_and_can_be_saved_again(tmp_path):

@@ -44,7 +44,7 @@ class DegradedCopy(Recording):
     seed: int = 0
 
     @classmethod
-    def of(cls, original: Recording, recipe: Mapping[str, float], seed: int) -> "DegradedCopy":
+    def of(cls, original: Recording, recipe: Mapping[str, float], seed: int) -> DegradedCopy:
         fields: dict[str, Any] = vars(as_segment(original)) | {"recipe": recipe, "seed": seed}
         return cls(**fields)
 

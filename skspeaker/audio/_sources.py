@@ -155,7 +155,7 @@ def open_source(place: Any) -> Iterator[Source]:
             source = _array_source(*place) if isinstance(place, tuple) else _file_source(place, stack)
             check_limits(source.rate, source.channels, 0)
             yield source
-    except (RecordingError, MemoryError):
+    except RecordingError, MemoryError:
         raise
     except ImportError as error:
         raise RecordingError(f"cannot be read: it is damaged, or not plain audio. {error}") from error

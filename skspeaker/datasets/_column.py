@@ -72,7 +72,7 @@ class Column:
                 raise self.error(value, error) from None
         return np.array(parsed, dtype=dtype)[self.codes]
 
-    def filled(self) -> "Column":
+    def filled(self) -> Column:
         """This column, which must have no empty cell."""
         if not all(self.values):
             raise self.error("", "the cell is empty. Fill it in, or remove a row of totals or units.")

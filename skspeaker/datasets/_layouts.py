@@ -72,7 +72,7 @@ def find_layout(table: Table, *, scored: bool) -> list[str]:
         typed = [(tests[role], c.values) for role, c in zip(layout, columns, strict=True) if role in tests]
         return all(all(map(test, values)) for test, values in typed) and not scores_like_ids(layout)
 
-    found = [each for each in LAYOUTS if len(each) == len(columns) and all(map(may_be, each, columns))]
+    found = [each for each in LAYOUTS if len(each) == len(columns) and all(map(may_be, each, columns, strict=False))]
     for prefer in (has_names, lambda layout: "side" not in layout, fits_every_row):
         if len(found) > 1:
             found = list(filter(prefer, found)) or found

@@ -70,7 +70,7 @@ class Trials:
     def __len__(self) -> int:
         return len(self.enroll)
 
-    def __getitem__(self, rows: Any) -> "Trials":
+    def __getitem__(self, rows: Any) -> Trials:
         if not isinstance(rows, slice):
             rows = np.atleast_1d(rows) if np.size(rows) else slice(0)
         subset = object.__new__(type(self))  # The columns are valid already.

@@ -130,13 +130,13 @@ class Frames:
         self.feature_names: Any = None
 
     @classmethod
-    def _collect(cls, tracks: Iterable[Track], frame_rate: float, names: Any) -> "Frames":
+    def _collect(cls, tracks: Iterable[Track], frame_rate: float, names: Any) -> Frames:
         """Frames from tracks that need no checking."""
         frames = cls.__new__(cls)
         frames.frame_rate = frame_rate
         return frames._derive(tracks, names)
 
-    def _derive(self, tracks: Iterable[Track], names: Any) -> "Frames":
+    def _derive(self, tracks: Iterable[Track], names: Any) -> Frames:
         """The same recordings with new features."""
         derived = copy(self)
         derived._tracks = _stored(tracks)
@@ -144,7 +144,7 @@ class Frames:
         derived.feature_names = names
         return derived
 
-    def _map(self, function: Callable[[Features], Features], names: Any) -> "Frames":
+    def _map(self, function: Callable[[Features], Features], names: Any) -> Frames:
         return self._derive((t._replace(features=function(np.asarray(t.features))) for t in self._tracks), names)
 
     @property
@@ -194,7 +194,7 @@ class Frames:
         names = None if self.feature_names is None else self.feature_names[columns]
         return selected._map(lambda features: features[:, columns], names)
 
-    def __mul__(self, weight: float) -> "Frames":
+    def __mul__(self, weight: float) -> Frames:
         return self._map(lambda features: features * np.float32(weight), self.feature_names)
 
     __rmul__ = __mul__

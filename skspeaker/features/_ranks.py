@@ -43,7 +43,7 @@ def look_up_ranks(features: Features, table: NDArray[Any]) -> NDArray[Any]:
     pairs = np.flatnonzero(tied)
     if len(pairs):
         breaks = np.flatnonzero(np.diff(pairs) > 1)
-        first, last = pairs[np.append(0, breaks + 1)], pairs[np.append(breaks, -1)] + 1
+        first, last = pairs[np.concatenate([[0], breaks + 1])], pairs[np.concatenate([breaks, [-1]])] + 1
         values = np.broadcast_to(table, (width, 2 * count))[first // count, first % count + last % count + 1]
         result[positions.ravel()[pairs]] = np.repeat(values, last - first)
         result[positions.ravel()[last]] = values

@@ -66,7 +66,7 @@ def chosen_columns(estimator: Any, name: str) -> Any:
     selection = getattr(estimator, name)
     try:
         columns = np.arange(estimator.n_features_in_)[slice(None) if selection is None else selection]
-    except (IndexError, TypeError):
+    except IndexError, TypeError:
         columns = np.empty(0)
     if columns.ndim != 1 or not len(columns):
         raise ValueError(

@@ -35,10 +35,12 @@ class OperatingPoint(NamedTuple):
         """The best threshold for natural-log likelihood ratios."""
         return math.log(self.weights[1] / self.weights[0])
 
-    def cost(self, miss: NDArray, false_accept: NDArray, *, normalize: bool = True) -> NDArray[np.float64]:
+    def cost(
+        self, miss: NDArray | float, false_accept: NDArray | float, *, normalize: bool = True
+    ) -> NDArray[np.float64]:
         """The expected cost of a trial at these error rates."""
         cost = self.weights[0] * miss + self.weights[1] * false_accept
-        return cost / min(self.weights) if normalize else cost
+        return np.asarray(cost / min(self.weights) if normalize else cost)
 
 
 NAMED_POINTS = {

@@ -133,6 +133,6 @@ def _table(report: dict[str, Any]) -> str:
             notes.append("")
     widths = [max(len(cells[i]) for cells in table if i < len(cells)) for i in range(len(table[0]))]
     return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) + note
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=False)]) + note
         for (name, *cells), note in zip(table, notes, strict=True)
     )

@@ -94,7 +94,7 @@ class Gaussians:
         squares = second + (first + sums) * centre if second.size else None
         return Statistics(counts[:, 0].copy(), sums, squares, log_likelihood)
 
-    def maximized(self, statistics: Statistics, variance_floor: Any) -> "Gaussians":
+    def maximized(self, statistics: Statistics, variance_floor: Any) -> Gaussians:
         """The M-step."""
         counts = np.maximum(statistics.counts, _MIN_COUNT)
         seen = (statistics.counts > _MIN_COUNT)[:, None]

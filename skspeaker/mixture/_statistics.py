@@ -33,14 +33,14 @@ class Statistics:
     squares: Any
     log_likelihood: float
 
-    def __add__(self, other: "Statistics") -> "Statistics":
+    def __add__(self, other: Statistics) -> Statistics:
         squares = None if self.squares is None or other.squares is None else self.squares + other.squares
         total = self.log_likelihood + other.log_likelihood
         return Statistics(self.counts + other.counts, self.sums + other.sums, squares, total)
 
-    def __radd__(self, zero: Any) -> "Statistics":
+    def __radd__(self, zero: Any) -> Statistics:
         return self if zero == 0 else NotImplemented  # so that sum() works
 
-    def __mul__(self, weight: float) -> "Statistics":
+    def __mul__(self, weight: float) -> Statistics:
         squares = None if self.squares is None else self.squares * weight
         return Statistics(self.counts * weight, self.sums * weight, squares, self.log_likelihood * weight)

@@ -35,7 +35,7 @@ def _batches(X: Any) -> list[list[Any]]:
     if not isinstance(X, Frames):
         return [[X[part]] for part in slices(len(X), _BATCH_FRAMES)]
     batches: dict[int, list[Any]] = {}
-    for track, end in zip(X._tracks, np.cumsum(X.n_frames), strict=True):
+    for track, end in zip(X._tracks, np.cumsum(X.n_frames).tolist(), strict=True):
         batches.setdefault(end // _BATCH_FRAMES, []).append(track.features)
     return list(batches.values())
 

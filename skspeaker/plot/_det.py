@@ -122,7 +122,7 @@ class DetCurveDisplay(TrialsDisplay):
         self.ax_ = ax = new_axes(size=(5.5, 5.5)) if ax is None else ax
         self.figure_ = ax.figure
         legend_room = min(3 * eer, 0.85)
-        _set_probit_axes(ax, np.append([at for _, at in points.values()], legend_room))
+        _set_probit_axes(ax, np.concatenate([[at for _, at in points.values()], legend_room], axis=None))
         name = self.name if name is None else name
         (self.line_,) = ax.plot(*_outline(rates), **{"label": f"{name}: {summary}" if name else summary} | kwargs)
         self.markers_ = {key: _mark(ax, *point, self.line_.get_color()) for key, point in points.items()}

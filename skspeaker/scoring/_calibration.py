@@ -262,7 +262,7 @@ class CalibratedVerifier(Wrapper):
             total = float(seconds[group].sum()) + (0 if old is None else old.seconds or np.inf)
             totals.append(total if total < np.inf else None)
         models = self._inner.speakers(items.parts[0], groups, names, [old and old.model for old in olds])
-        return list(map(CalibratedSpeaker, models, totals))
+        return list(map(CalibratedSpeaker, models, totals, strict=False))
 
     def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
         inner_models, enrolled = zip(*models, strict=True)

@@ -25,7 +25,7 @@ def _closest(scores: Any, owners: Any, keep: int, top: int) -> tuple[Any, Any, A
 def _tables(scores: Any, owners: NDArray[np.intp], n_left_out: int, top: int) -> tuple[Any, Any]:
     """Each row's moments without owner 0, without owner 1 and so on. Owner `n_left_out` stands for all others."""
     # Enough of the highest scores are kept that `top` remain whoever is left out.
-    keep = top + np.bincount(owners, minlength=n_left_out + 1)[:-1].max()
+    keep = top + int(np.bincount(owners, minlength=n_left_out + 1)[:-1].max())
     counted: Any = np.ones(scores.shape, bool)
     if top < scores.shape[1]:
         scores, owners, counted = _closest(scores, owners, min(keep, scores.shape[1]), top)
@@ -56,7 +56,7 @@ def cohort_moments(
     """
     nearest = owners[scores.argmax(axis=1)] if or_nearest else owners[:0]
     # Only those who are both left out and in the cohort get a column of their own; the next leaves out nobody.
-    distinct = np.intersect1d(np.append(left_out, nearest), owners)
+    distinct = np.intersect1d(np.concatenate([left_out, nearest]), owners)
     nobody = len(distinct)
     columns = np.full(max(owners.max(), left_out.max(initial=0)) + 1, nobody)
     columns[distinct] = np.arange(nobody)

@@ -58,7 +58,7 @@ class HeldOutTrials:
         """A number for each trial's ordered pair of speakers."""
         return np.unique(self.claimed * (self.actual.max() + 1) + self.actual, return_inverse=True)[1]
 
-    def through(self, step: Any) -> "HeldOutTrials":
+    def through(self, step: Any) -> HeldOutTrials:
         """The same trials as the steps after this fitted one see them."""
         return replace(self, probes=step.transform(self.probes))
 

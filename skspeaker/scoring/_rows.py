@@ -26,7 +26,7 @@ class Bundle:
     def __len__(self) -> int:
         return len(self.parts[0])
 
-    def __getitem__(self, rows: Any) -> "Bundle":
+    def __getitem__(self, rows: Any) -> Bundle:
         return Bundle(*(take(part, rows) for part in self.parts))
 
 

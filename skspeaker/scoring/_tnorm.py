@@ -89,7 +89,7 @@ class TNormScorer(CohortNormalizer):
             self.estimator_._assigned = True
         return items
 
-    def _around(self, previous: Any) -> "TNormScorer":
+    def _around(self, previous: Any) -> TNormScorer:
         """The wrapped form of `previous` followed by this step, fitted if they are."""
         wrapped = TNormScorer(clone(previous))
         if not hasattr(self, "speakers_"):

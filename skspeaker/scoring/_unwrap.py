@@ -115,7 +115,7 @@ class Chain:
         self.front, self.verifier = _parts(model)
 
     @classmethod
-    def fitted(cls, model: Any) -> "Chain":
+    def fitted(cls, model: Any) -> Chain:
         chain = cls(model)
         check_is_fitted(chain.verifier, "speakers_")
         return chain
@@ -169,7 +169,7 @@ def _serves_every_fold(step: Any, many_speakers: bool) -> bool:
     )
 
 
-def fit_background(estimator: Any, X: Any, y: Any, trials: "HeldOutTrials | None" = None) -> tuple[Any, Any, Any]:
+def fit_background(estimator: Any, X: Any, y: Any, trials: HeldOutTrials | None = None) -> tuple[Any, Any, Any]:
     """Fit a clone of any model without enrolling. Return it, the items of `X` and the scores of `trials`."""
     if isinstance(estimator, FrozenEstimator):
         return (estimator, Chain.fitted(estimator).represent(X), trials and trials.frozen_scores(Chain(estimator)))

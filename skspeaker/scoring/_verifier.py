@@ -53,7 +53,7 @@ class Verifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """A new array: the matrix of items x models, or a score for each pair."""
         raise NotImplementedError
 
-    def _cross_fit(self, X: Any, y: NDArray[Any], trials: "HeldOutTrials") -> tuple[Any, NDArray[Any]]:
+    def _cross_fit(self, X: Any, y: NDArray[Any], trials: HeldOutTrials) -> tuple[Any, NDArray[Any]]:
         """`_fit`, and also score the trials with copies that did not train on their speakers."""
         items = self._fit(X, y)
         return items, trials.scores(self, X, y)

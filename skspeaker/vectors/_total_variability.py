@@ -52,7 +52,7 @@ class TotalVariability:
         matrix[self.upper] = packed
         return matrix.reshape(self.rank, -1).T
 
-    def maximized(self, weighted: Any, cross: Any, second_moment: Any) -> "TotalVariability":
+    def maximized(self, weighted: Any, cross: Any, second_moment: Any) -> TotalVariability:
         """The M-step, then a rotation that makes the i-vectors' second moment I, which speeds EM up."""
         loadings = self.loadings.copy()
         for block, packed, target in zip(loadings, weighted, cross.reshape(loadings.shape), strict=True):
