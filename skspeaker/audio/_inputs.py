@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, TypeGuard
 
 import numpy as np
 
 from skspeaker.audio._recording import Recording, RecordingError
+from skspeaker.audio._tables import from_row, table_rows
 
 _FORMS = 'paths, (samples, rate) tuples, {"array", "sampling_rate"} dicts or Recording objects'
 _FLAT = "Pass one flat list, and repeat each speaker's name in y."
 _MAX_BARE_CHANNELS = 8
-_RECORDING_COLUMNS = ("path", "channel", "start", "end", "id")
 
 
 def _is_pair(value: Any) -> bool:
@@ -64,41 +64,6 @@ def as_recording(value: Any, sample_rate: int | None = None) -> Recording:
     return Recording((value, sample_rate))
 
 
-def _present(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return bool(cell.strip())
-    is_nan = isinstance(cell, float | np.floating) and np.isnan(cell)
-    return not (cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType"))
-
-
-def _from_row(row: dict[str, Any], sample_rate: int | None) -> Recording:
-    meta = {name: cell for name, cell in row.items() if _present(cell)}
-    fields = {name: meta.pop(name) for name in _RECORDING_COLUMNS if name in meta}
-    recording = as_recording(fields.pop("path", None), sample_rate)
-    try:
-        return replace(recording, meta=recording.meta | meta, **fields)
-    except ValueError as error:
-        raise RecordingError(str(error), name=recording.name) from error
-
-
-def column_names(table: Any) -> list[str]:
-    """A DataFrame's column names, with those that describe a recording in lower case. Other `X` has none."""
-    names = map(str, getattr(table, "columns", ()))
-    return [name.strip().lower() if name.strip().lower() in _RECORDING_COLUMNS else name for name in names]
-
-
-def _table_rows(table: Any) -> list[dict[str, Any]]:
-    names = column_names(table)
-    if len(names) == 1:
-        names = ["path"]
-    if "path" not in names:
-        raise ValueError(
-            f'A DataFrame of recordings needs one column, or a column named "path"; this one has {names[:8]}.'
-        )
-    columns = [list(table[column]) for column in table.columns]
-    return [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
-
-
 def as_recordings(X: Any, sample_rate: int | None = None, errors: list[Any] | None = None) -> list[Recording]:
     """Validate `X` without decoding it. Given a list for `errors`, a bad row goes there and leaves an empty one."""
     if isinstance(X, Mapping) and not {"array", "data"} & X.keys():
@@ -119,11 +84,12 @@ def as_recordings(X: Any, sample_rate: int | None = None, errors: list[Any] | No
         raise ValueError("X is one array of samples, not a sequence of recordings. Pass [(samples, rate)].")
     if is_column_of_recordings(X):
         X = X[:, 0]
+    convert = partial(as_recording, sample_rate=sample_rate)
     is_table = hasattr(X, "columns")
     recordings = []
-    for index, value in enumerate(_table_rows(X) if is_table else X):
+    for index, value in enumerate(table_rows(X) if is_table else X):
         try:
-            recordings.append((_from_row if is_table else as_recording)(value, sample_rate))
+            recordings.append(from_row(value, convert) if is_table else convert(value))
         except RecordingError as error:
             error.index = index
             if errors is None:

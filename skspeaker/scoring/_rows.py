@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
 from skspeaker.audio import RecordingError
-from skspeaker.audio._inputs import as_recordings, column_names, is_one_recording
+from skspeaker.audio._inputs import as_recordings, is_one_recording
+from skspeaker.audio._tables import column_names
 from skspeaker.features._frames import Frames, Track
 from skspeaker.features._validation import first_row
 
