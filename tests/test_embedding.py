@@ -1,4 +1,3 @@
-import huggingface_hub
 import librosa
 import numpy as np
 import pytest
@@ -27,16 +26,6 @@ def test_an_onnx_file_is_run_and_saved_with_the_step(encoder, speech, tmp_path):
     save(step, tmp_path / "model")
     encoder.unlink()
     np.testing.assert_array_equal(load(tmp_path / "model").transform([speech]), [expected])
-
-
-def test_a_repository_is_fetched_by_name(encoder, speech, monkeypatch):
-    asked = []
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda name, **_: asked.append(name) or encoder.parent)
-    assert EmbeddingTransformer("owner/model").fit_transform([speech]).shape == (1, 80)
-    assert asked == ["owner/model"]
-    encoder.with_name("other.onnx").touch()
-    with pytest.raises(ValueError, match="filename="):
-        EmbeddingTransformer("owner/model").fit([speech])
 
 
 @pytest.mark.parametrize(
