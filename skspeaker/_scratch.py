@@ -1,17 +1,21 @@
 """Arrays kept on disk."""
 
 import math
+import mmap
 import tempfile
 import threading
 import weakref
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 
 class Scratch:
-    """A growing file of float32 values. It has no name, so it goes away however the process ends."""
+    """A growing file of float32 values. It has no name, so it goes away however the process ends.
+
+    Forked processes share the file's offset. So reading never moves it, and only the process that made the
+    file may append.
+    """
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -22,22 +26,24 @@ class Scratch:
     def append(self, array: NDArray[np.float32]) -> StoredArray:
         with self._lock:
             stored = StoredArray(self, self.size, array.shape)
-            self._file.seek(4 * self.size)
             self._file.write(np.ascontiguousarray(array, dtype=np.float32).data)
+            self._file.flush()
             self.size += array.size
         return stored
 
     def read(self, offset: int, shape: tuple[int, ...]) -> NDArray[np.float32]:
-        # Read, not mapped: the pages of a memory map would count as this process's memory.
-        array = np.empty(shape, np.float32)
-        with self._lock:
-            self._file.seek(4 * offset)
-            self._file.readinto(array.reshape(math.prod(shape)).data)
-        return array
+        if not (count := math.prod(shape)):
+            return np.empty(shape, np.float32)
+        # The map is closed at once: its pages would count as this process's memory.
+        skip = 4 * offset % mmap.ALLOCATIONGRANULARITY
+        with mmap.mmap(
+            self._file.fileno(), skip + 4 * count, access=mmap.ACCESS_READ, offset=4 * offset - skip
+        ) as view:
+            return np.frombuffer(view, np.float32, count, skip).reshape(shape).copy()
 
 
 class StoredArray:
-    """An array in a `Scratch` file. `np.asarray` reads it, and it pickles as a plain array."""
+    """An array in a `Scratch` file. `np.asarray` or a slice of rows reads it, and it pickles as a plain array."""
 
     def __init__(self, scratch: Scratch, offset: int, shape: tuple[int, ...]) -> None:
         self._scratch = scratch
@@ -47,8 +53,12 @@ class StoredArray:
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[np.float32]:
-        return self._scratch.read(self._offset, self.shape)
+    def __getitem__(self, rows: slice) -> NDArray[np.float32]:
+        first, last, _ = rows.indices(len(self))
+        return self._scratch.read(self._offset + first * math.prod(self.shape[1:]), (last - first, *self.shape[1:]))
 
-    def __reduce__(self) -> Any:
-        return np.asarray, (np.asarray(self),)
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[np.float32]:
+        return self[:]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return np.asarray, (self[:],)

@@ -155,6 +155,17 @@ class Recording:
         return os.fsdecode(self.path) if isinstance(self.path, str | os.PathLike) else None
 
     @property
+    def origin(self) -> str | int | None:
+        """What the parts and sides of one source share. A whole recording in memory shares nothing."""
+        if self.file or (self.start, self.end, self.channel) == (None, None, None):
+            return self.file and os.path.normpath(self.file)
+        return (
+            hash(self.path)
+            if isinstance(self.path, bytes)
+            else id(self.path[0] if isinstance(self.path, tuple) else self.path)
+        )
+
+    @property
     def name(self) -> str | None:
         """What an error message calls this recording."""
         if self.file and self.id and self.id not in self.file:

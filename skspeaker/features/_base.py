@@ -1,13 +1,14 @@
 """Base classes of the steps that give `Frames`."""
 
-from typing import Any, Self
+from typing import Any, Self, override
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from skspeaker._parallel import map_items
 from skspeaker.audio._recording import naming
-from skspeaker.features._frames import Features, Frames, Track
+from skspeaker.features._frames import Frames, Track
+from skspeaker.features._long import Features, Loaded, loaded
 from skspeaker.features._validation import check_frames, holds_frames, input_names
 
 FITTED_ON_FRAMES = "This step was fitted on frames, but X is a table. For one recording's frames, pass [X]."
@@ -87,4 +88,15 @@ class FrameTransformer(KeepsFrames, _TableTransformer):
         return track._replace(features=self._transform_recording(np.asarray(track.features), frame_rate))
 
     def _transform_recording(self, features: Features, frame_rate: float) -> Features:
+        raise NotImplementedError
+
+
+class FeatureWiseTransformer(FrameTransformer):
+    """A step that treats each feature alone, and so takes a recording of any length. Subclasses write `_by_columns`."""
+
+    @override
+    def _transform_track(self, track: Track, frame_rate: float) -> Track:
+        return track._replace(features=self._by_columns(loaded(track.features), frame_rate))
+
+    def _by_columns(self, features: Loaded, frame_rate: float) -> Loaded:
         raise NotImplementedError

@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from skspeaker._parameters import check_choice, check_number
-from skspeaker.features._base import FITTED_ON_FRAMES, FrameTransformer
-from skspeaker.features._frames import Features, Frames
+from skspeaker.features._base import FITTED_ON_FRAMES, FeatureWiseTransformer
+from skspeaker.features._frames import Frames
+from skspeaker.features._long import Features, Loaded, map_columns, replace_columns, take_columns
 from skspeaker.features._validation import chosen_columns
 
 _VARIANCE_FLOOR = 1e-12  # a constant feature becomes 0, not NaN
@@ -35,7 +36,7 @@ def normalize(features: Features, window: int, with_std: bool) -> Features:
     return result.astype(np.float32)
 
 
-class CMVNTransformer(FrameTransformer):
+class CMVNTransformer(FeatureWiseTransformer):
     """Give each feature of each recording mean 0 and deviation 1.
 
     On an ordinary table it does what ``StandardScaler`` does.
@@ -98,14 +99,12 @@ class CMVNTransformer(FrameTransformer):
     def _transform_table(self, X: Any) -> Any:
         if self.mean_ is None:
             raise ValueError(FITTED_ON_FRAMES)
-        return self._replaced(X, ((X - self.mean_) / (self.scale_ if self.with_std else 1))[:, self._columns])
+        scaled = (X - self.mean_) / (self.scale_ if self.with_std else 1)
+        return replace_columns(X, self._columns, scaled[:, self._columns])
 
-    def _replaced(self, values: Any, normalized: Any) -> Any:
-        result = values.copy()
-        result[:, slice(None) if self.columns is None else self.columns] = normalized
-        return result
-
-    def _transform_recording(self, features: Features, frame_rate: float) -> Features:
+    def _by_columns(self, features: Loaded, frame_rate: float) -> Loaded:
         seconds = self.window_seconds
         window = len(features) if seconds is None else max(2, round(seconds * frame_rate))
-        return self._replaced(features, normalize(features.take(self._columns, axis=1), window, self.with_std))
+        chosen = take_columns(features, self._columns)
+        normalized = map_columns(lambda values, _: normalize(values, window, self.with_std), chosen)
+        return replace_columns(features, self._columns, normalized)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from skspeaker._parameters import check_number
-from skspeaker.features._base import FrameTransformer
-from skspeaker.features._frames import Features
+from skspeaker.features._base import FeatureWiseTransformer
+from skspeaker.features._long import Features, Loaded, join_columns, map_columns, take_columns
 from skspeaker.features._validation import chosen_columns
 
 
@@ -21,7 +21,7 @@ def slope(features: Features, width: int) -> Features:
     return total
 
 
-class DeltaTransformer(FrameTransformer):
+class DeltaTransformer(FeatureWiseTransformer):
     """Append each feature's rate of change.
 
     d(t) = sum of k (x(t + k) - x(t - k)) / (2 sum of k^2), for k from 1 to ``width``.
@@ -68,14 +68,14 @@ class DeltaTransformer(FrameTransformer):
     def _learn(self, X: Any) -> None:
         self._columns = chosen_columns(self, "columns")
 
-    def _transform_recording(self, features: Features, frame_rate: float) -> Features:
-        parts = [features.take(self._columns, axis=1)]
+    def _by_columns(self, features: Loaded, frame_rate: float) -> Loaded:
+        parts = [take_columns(features, self._columns)]
         for _ in range(self.order):
-            parts.append(slope(parts[-1], self.width))
-        return np.hstack([features, *parts[1:]])
+            parts.append(map_columns(lambda values, _: slope(values, self.width), parts[-1]))
+        return join_columns([features, *parts[1:]])
 
 
-class RASTATransformer(FrameTransformer):
+class RASTATransformer(FeatureWiseTransformer):
     """RASTA filtering: remove what changes more slowly or more quickly than speech.
 
     H(z) = 0.1 z^2 (2 + 1/z - 1/z^3 - 2/z^4) / (1 - pole/z), after Hermansky and Morgan (1994). The filter
@@ -105,7 +105,7 @@ class RASTATransformer(FrameTransformer):
     def _check_parameters(self) -> None:
         check_number(self, "pole", 0, 1)
 
-    def _transform_recording(self, features: Features, frame_rate: float) -> Features:
+    def _by_columns(self, features: Loaded, frame_rate: float) -> Loaded:
         from scipy.signal import lfilter  # slow to import, and nothing else needs it
 
-        return lfilter([1], [1, -self.pole], slope(features, 2), axis=0).astype(np.float32)
+        return map_columns(lambda x, _: lfilter([1], [1, -self.pole], slope(x, 2), axis=0).astype(np.float32), features)

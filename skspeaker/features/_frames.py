@@ -1,7 +1,8 @@
 """The container for features that have a time axis."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import copy
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -11,8 +12,8 @@ from sklearn import get_config
 
 from skspeaker._scratch import Scratch
 from skspeaker.audio import RecordingError
+from skspeaker.features._long import Features, Loaded, join_columns, loaded, map_columns, take_columns
 
-Features = NDArray[np.float32]
 MAX_FEATURE = 1e15  # squares must fit float32
 
 
@@ -25,6 +26,7 @@ class Track(NamedTuple):
     file: str | None = None
     channel: int | None = None
     meta: Any = None
+    origin: Hashable = None
     label: Any = None  # its place in the index of the Series or DataFrame that it came from
 
     @property
@@ -43,7 +45,7 @@ def _stored(tracks: Iterable[Track]) -> list[Track]:
     tracks = iter(tracks)
     for track in tracks:
         collected.append(track)
-        room -= 4 * len(track.features) * track.features.shape[1]
+        room -= sum(part.nbytes for part in track[:2] if isinstance(part, np.ndarray))
         if room < 0:
             scratch = Scratch()
             collected = [_on_disk(track, scratch) for track in collected]
@@ -144,8 +146,8 @@ class Frames:
         derived.feature_names = names
         return derived
 
-    def _map(self, function: Callable[[Features], Features], names: Any) -> Frames:
-        return self._derive((t._replace(features=function(np.asarray(t.features))) for t in self._tracks), names)
+    def _map(self, function: Callable[[Loaded], Loaded], names: Any) -> Frames:
+        return self._derive((t._replace(features=function(loaded(t.features))) for t in self._tracks), names)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -189,13 +191,12 @@ class Frames:
             selected._tracks = [self._tracks[row] for row in np.arange(len(self))[rows]]
         if columns is ... or (isinstance(columns, slice) and columns == slice(None)):
             return selected
-        if not isinstance(columns, slice):
-            columns = np.atleast_1d(np.arange(self._width)[columns])
+        columns = np.atleast_1d(np.arange(self._width)[columns])
         names = None if self.feature_names is None else self.feature_names[columns]
-        return selected._map(lambda features: features[:, columns], names)
+        return selected._map(lambda features: take_columns(features, columns), names)
 
     def __mul__(self, weight: float) -> Frames:
-        return self._map(lambda features: features * np.float32(weight), self.feature_names)
+        return self._map(partial(map_columns, lambda values, _: values * np.float32(weight)), self.feature_names)
 
     __rmul__ = __mul__
 
@@ -229,7 +230,7 @@ def _side_by_side(parts: list[Frames]) -> Frames:
             "hop_seconds, and put VADTransformer after the union."
         )
     rows = zip(*(part._tracks for part in parts), strict=True)
-    tracks = (row[0]._replace(features=np.hstack([np.asarray(t.features) for t in row])) for row in rows)
+    tracks = (row[0]._replace(features=join_columns([loaded(t.features) for t in row])) for row in rows)
     names = [name for part in parts if part.feature_names is not None for name in part.feature_names]
     distinct = len(set(names)) == sum(part.shape[1] for part in parts)
     return parts[0]._derive(tracks, np.array(names, dtype=object) if distinct else None)

@@ -9,7 +9,7 @@ from scipy import fft
 from skspeaker._parallel import slices
 from skspeaker.audio import RecordingError
 from skspeaker.audio._sources import Samples
-from skspeaker.features._frames import Features
+from skspeaker.features._long import Features, Loaded, RowStack
 
 _BLOCK_SAMPLES = 2**16  # frames x length in one block: their spectra stay in cache
 # Keeps logarithms finite. It lies far below the quantisation noise of even very quiet audio.
@@ -57,9 +57,9 @@ def log_energy(frames: Features) -> Features:
     return np.log(np.where(variance > 1e-5 * mean_square, variance, 0) + POWER_FLOOR)
 
 
-def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kernel]) -> tuple[list[Features], Features]:
+def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kernel]) -> tuple[list[Loaded], Features]:
     """Run every kernel over a stream of samples. Return each one's features and the log energies."""
-    features, energies = [], []
+    stacks, energies = [RowStack() for _ in kernels], []
     pending = np.zeros(1, np.float32)  # the sample before the next frame, and that frame's start
     n_samples = 0
     for block in blocks:
@@ -69,9 +69,10 @@ def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kerne
         energies.append(log_energy(framing.frames(pending[1:])))
         for part in slices(count, framing.block):
             stretch = pending[part.start * framing.hop : (part.stop - 1) * framing.hop + framing.length + 1]
-            features.append([kernel(stretch) for kernel in kernels])
+            for stack, kernel in zip(stacks, kernels, strict=True):
+                stack.append(kernel(stretch))
         pending = pending[count * framing.hop :]
-    if not features:
+    if not framing.count(n_samples):
         raise RecordingError(
             f"it is too short: {1000 * n_samples / framing.rate:.1f} ms, and one frame takes at least "
             f"{1000 * framing.length / framing.rate:.0f} ms ({framing.length} samples). Remove it."
@@ -79,4 +80,4 @@ def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kerne
     energy = np.concatenate(energies)
     if energy.max() < DIGITAL_SILENCE:
         raise RecordingError(NO_SPEECH)
-    return [np.concatenate(part) for part in zip(*features, strict=True)], energy
+    return [stack.joined() for stack in stacks], energy

@@ -19,6 +19,7 @@ from skspeaker.audio._recording import naming
 from skspeaker.features._base import KeepsFrames
 from skspeaker.features._frames import Frames, Track
 from skspeaker.features._framing import Framing, Kernel, analyze
+from skspeaker.features._long import Features, Loaded, join_columns
 
 MAX_LEARNED_RATE = 16000
 TELEPHONE_RATE = 8000
@@ -102,8 +103,9 @@ class FrontEnd(KeepsFrames, AudioTransformer):
     def _kernel(self, framing: Framing) -> Kernel:
         raise NotImplementedError
 
-    def _finish(self, features: Any, energy: Any) -> None:
-        """Adjust a whole recording's features in place."""
+    def _finish(self, features: Loaded, energy: Features) -> Loaded:
+        """Adjust a whole recording's features."""
+        return features
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """``mfcc1``, ``mfcc2`` and so on, or the like."""
@@ -122,10 +124,8 @@ def _track(front_ends: Sequence[FrontEnd], framing: Framing, kernels: list[Kerne
     if front_ends[0].remove_hum:
         blocks = remove_hum(blocks, framing.rate)
     parts, energy = analyze(blocks, framing, kernels)
-    for step, part in zip(front_ends, parts, strict=True):
-        step._finish(part, energy)
-    features = np.hstack(parts) if len(parts) > 1 else parts[0]
-    return Track(features, energy, recording.id, recording.file, recording.channel, recording.meta)
+    features = join_columns([step._finish(part, energy) for step, part in zip(front_ends, parts, strict=True)])
+    return Track(features, energy, recording.id, recording.file, recording.channel, recording.meta, recording.origin)
 
 
 def extract(front_ends: Sequence[FrontEnd], X: Any, owner: Any) -> Frames:

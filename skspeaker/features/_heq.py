@@ -1,6 +1,6 @@
 """Histogram equalisation."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -9,8 +9,14 @@ from scipy.special import ndtri
 
 from skspeaker._parallel import slices
 from skspeaker._parameters import check_choice, check_number
-from skspeaker.features._base import FITTED_ON_FRAMES, FrameTransformer
-from skspeaker.features._frames import Features, Frames
+from skspeaker.features._base import FITTED_ON_FRAMES, FeatureWiseTransformer
+from skspeaker.features._frames import Frames
+from skspeaker.features._long import (
+    LONG_FRAMES,
+    Features,
+    Loaded,
+    map_columns,
+)
 from skspeaker.features._ranks import look_up_ranks, sliding_rank_codes
 from skspeaker.features._sampling import sample_frames
 
@@ -24,10 +30,12 @@ def _probabilities(count: int) -> Any:
     return np.maximum(np.arange(2 * count), 1) / (2 * count)
 
 
-@lru_cache(maxsize=64)
 def _normal_table(count: int) -> Features:
     lower = ndtri(np.maximum(np.arange(count + 1), 1) / (2 * count)).astype(np.float32)
     return np.concatenate([lower, -lower[-2:0:-1]])
+
+
+_usual_table = lru_cache(maxsize=64)(_normal_table)
 
 
 def bin_numbers(features: Features, n_bins: int) -> Features:
@@ -43,7 +51,7 @@ def segment_edges(count: int, length: int) -> list[int]:
     return [0, *range(length, count - (length - 1) // 2, length), count]
 
 
-class HEQTransformer(FrameTransformer):
+class HEQTransformer(FeatureWiseTransformer):
     """Histogram equalisation: give each feature of each recording the reference distribution.
 
     T(x) = C_ref^-1(C_x(x)), where C_x(x) = (r - 0.5) / N for a value of mid-rank r among N. Ties get one
@@ -132,13 +140,14 @@ class HEQTransformer(FrameTransformer):
             probabilities[column] = np.interp(X[:, column], values, (np.cumsum(counts) - counts / 2) / len(quantiles))
         return self._inverse_cdf(probabilities, slice(None)).T.astype(X.dtype)
 
-    def _equalize(self, features: Features, window: int, out: Features) -> None:
+    def _equalize(self, features: Features, first: int, window: int, out: Features) -> None:
         for columns in slices(features.shape[1], _VALUES_AT_ONCE // len(features) + 1):
             values = features[:, columns] if self.n_bins is None else bin_numbers(features[:, columns], self.n_bins)
             if self.reference == "normal":
-                table = _normal_table(window)
+                table = (_usual_table if window <= LONG_FRAMES else _normal_table)(window)
             else:
-                table = self._inverse_cdf(_probabilities(window), columns).astype(np.float32)
+                among_all = slice(first + columns.start, first + columns.stop)
+                table = self._inverse_cdf(_probabilities(window), among_all).astype(np.float32)
             if window == len(features):
                 out[:, columns] = look_up_ranks(values, table)
             elif table.ndim == 1:
@@ -146,13 +155,16 @@ class HEQTransformer(FrameTransformer):
             else:
                 out[:, columns] = np.take_along_axis(table.T, sliding_rank_codes(values, window), axis=0)
 
-    def _transform_recording(self, features: Features, frame_rate: float) -> Features:
+    def _by_columns(self, features: Loaded, frame_rate: float) -> Loaded:
+        return map_columns(partial(self._segments, frame_rate), features)
+
+    def _segments(self, frame_rate: float, features: Features, columns: slice) -> Features:
         count = len(features)
         length = count if self.mode == "non_segmental" else max(2, round(self.segment_seconds * frame_rate))
         result = np.empty(features.shape, np.float32)
         if self.mode == "segmental":
-            self._equalize(features, min(length, count), result)
+            self._equalize(features, columns.start, min(length, count), result)
         else:
             for start, stop in pairwise(segment_edges(count, length)):
-                self._equalize(features[start:stop], stop - start, result[start:stop])
+                self._equalize(features[start:stop], columns.start, stop - start, result[start:stop])
         return result

@@ -8,9 +8,9 @@ from scipy import fft
 
 from skspeaker._parameters import check_number
 from skspeaker.audio._sources import Samples
-from skspeaker.features._frames import Features
 from skspeaker.features._framing import POWER_FLOOR, Framing, Kernel, power_spectrum
 from skspeaker.features._front_end import FrontEnd
+from skspeaker.features._long import Features
 
 
 def macv(framing: Framing, edges: NDArray[np.intp], stretch: Samples) -> Features:

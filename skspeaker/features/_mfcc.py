@@ -9,9 +9,9 @@ from scipy import fft
 
 from skspeaker._parameters import check_choice, check_number
 from skspeaker.audio._sources import Samples
-from skspeaker.features._frames import Features
 from skspeaker.features._framing import DIGITAL_SILENCE, POWER_FLOOR, Framing, Kernel, power_spectrum
 from skspeaker.features._front_end import FrontEnd, default_band
+from skspeaker.features._long import Features, Loaded, map_columns, replace_columns, take_columns
 
 
 def _mel(hertz: Any) -> Any:
@@ -179,6 +179,9 @@ class MFCCTransformer(FrontEnd):
         log_first = bool(self.log_before_filters)
         return mfcc_kernel(framing, self._orders(), self.n_filters, self._band(), self.preemphasis, log_first)
 
-    def _finish(self, features: Any, energy: Any) -> None:
-        if self.include_c0 == "relative":
-            features[:, 0] -= np.quantile(features[energy >= DIGITAL_SILENCE, 0], 0.8)
+    def _finish(self, features: Loaded, energy: Features) -> Loaded:
+        if self.include_c0 != "relative":
+            return features
+        first, sounding = np.arange(1), energy >= DIGITAL_SILENCE
+        levelled = map_columns(lambda c0, _: c0 - np.quantile(c0[sounding], 0.8), take_columns(features, first))
+        return replace_columns(features, first, levelled)

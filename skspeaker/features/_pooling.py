@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from skspeaker.features._frames import Frames
+from skspeaker.features._long import Stored, column_groups, loaded
 from skspeaker.features._validation import check_frames, input_names
 
 _STATISTICS: dict[str, Any] = {
@@ -65,8 +66,12 @@ class FramePooler(Pooler):
 
     def _pool(self, X: Any) -> Any:
         functions = [_STATISTICS[name] for name in self._names()]
-        columns = (np.ascontiguousarray(features.T) for features in self._frames(X, reset=False))
-        return np.array([np.concatenate([pool(values, axis=1) for pool in functions]) for values in columns])
+
+        def pooled(features: Stored) -> Any:
+            groups = (np.ascontiguousarray(values.T) for values, _ in column_groups(loaded(features)))
+            return np.hstack([[pool(values, axis=1) for pool in functions] for values in groups]).ravel()
+
+        return np.array([pooled(track.features) for track in self._frames(X, reset=False)._tracks])
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """``mean_mfcc1`` and so on."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skspeaker.features._frames import Features
+from skspeaker.features._long import Features
 
 _POSITION = 2**32 - 1
 _SLIDING_FRAMES = 24_000  # compared at once; with a window on top, their ranks still fit 16 bits

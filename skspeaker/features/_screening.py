@@ -15,6 +15,7 @@ from skspeaker.audio._loading import check_band, native_rate, stream_audio
 from skspeaker.audio._sources import Samples
 from skspeaker.features._framing import DIGITAL_SILENCE, Framing, analyze
 from skspeaker.features._front_end import TELEPHONE_RATE, default_band, map_recordings, reading_order
+from skspeaker.features._long import Features, column_groups
 from skspeaker.features._mfcc import mfcc_kernel
 from skspeaker.features._vad import loud_frames
 
@@ -33,6 +34,12 @@ class Sound(NamedTuple):
     variation: float
 
 
+def _quartile_ranges(cepstra: Features) -> Features:
+    width = min(_SMOOTHING_FRAMES, len(cepstra))
+    smooth = np.sort(np.mean([cepstra[lag : len(cepstra) - width + 1 + lag] for lag in range(width)], axis=0).T)
+    return smooth[:, 3 * smooth.shape[1] // 4] - smooth[:, smooth.shape[1] // 4]
+
+
 def _analyzed(blocks: Iterable[Samples], rate: int) -> tuple[Sound, float]:
     """The sound and its power. The variation is the norm of the interquartile ranges of smoothed c1-c12."""
     framing = Framing(rate, round(0.025 * rate), round(0.0125 * rate))
@@ -40,10 +47,8 @@ def _analyzed(blocks: Iterable[Samples], rate: int) -> tuple[Sound, float]:
     (cepstra,), energy = analyze(blocks, framing, [kernel])
     # The most that these frames can span, so that a clip of exactly min_seconds is not measured as shorter.
     seconds = (np.count_nonzero(energy >= DIGITAL_SILENCE) * framing.hop + framing.length - 1) / rate
-    cepstra = cepstra[loud_frames(energy, 30, 50)]
-    width = min(_SMOOTHING_FRAMES, len(cepstra))
-    smooth = np.sort(np.mean([cepstra[lag : len(cepstra) - width + 1 + lag] for lag in range(width)], axis=0).T)
-    ranges = smooth[:, 3 * smooth.shape[1] // 4] - smooth[:, smooth.shape[1] // 4]
+    loud = loud_frames(energy, 30, 50)
+    ranges = np.concatenate([_quartile_ranges(values[loud]) for values, _ in column_groups(cepstra)])
     variation = float(np.linalg.norm(ranges) * _DECIBELS_PER_NEPER / np.sqrt(_FILTERS))
     return Sound(seconds, variation), float(np.exp(energy, dtype=float).mean())
 

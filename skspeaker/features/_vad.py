@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from skspeaker._parameters import check_number
 from skspeaker.audio import RecordingError
 from skspeaker.features._base import FrameTransformer
-from skspeaker.features._frames import Features, Track
+from skspeaker.features._frames import Track
 from skspeaker.features._framing import DIGITAL_SILENCE, NO_SPEECH
+from skspeaker.features._long import Features, loaded, map_columns
 
 _LOUD_PERCENTILE = 95  # not the maximum: one click must not silence a file
 _NEPERS_PER_DECIBEL = np.log(10) / 10
@@ -67,4 +68,5 @@ class VADTransformer(FrameTransformer):
             )
         energy = np.asarray(track.energy)
         keep = loud_frames(energy, self.percentile, self.range_db)
-        return track._replace(features=np.compress(keep, np.asarray(track.features), axis=0), energy=energy[keep])
+        features = map_columns(lambda values, _: values.compress(keep, axis=0), loaded(track.features))
+        return track._replace(features=features, energy=energy[keep])

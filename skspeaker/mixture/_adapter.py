@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from skspeaker._parallel import map_items, slices
 from skspeaker._parameters import check_choice, check_number
+from skspeaker.features._long import stretches
 from skspeaker.features._validation import check_frames
 from skspeaker.mixture._background import OnBackground, each_recording
 from skspeaker.mixture._gaussians import Floats, Gaussians, coefficients
@@ -39,7 +40,8 @@ def map_adapt(
 
 def _ratios(gaussians: Gaussians, changes: Floats, top: int, work: tuple[Any, Any]) -> Any:
     frames, columns = work
-    return mean_log_ratios(gaussians, changes if columns is None else changes.take(columns, 2), top, np.asarray(frames))
+    changes = changes if columns is None else changes.take(columns, 2)
+    return sum(mean_log_ratios(gaussians, changes, top, part) * (len(part) / len(frames)) for part in stretches(frames))
 
 
 class UBMAdapter(Verifier, OnBackground):

@@ -5,12 +5,12 @@ from copy import copy
 from functools import partial
 from typing import Any
 
-import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 
 from skspeaker._parallel import map_items
 from skspeaker.features._frames import Frames
+from skspeaker.features._long import stretches
 from skspeaker.features._validation import check_frames
 from skspeaker.mixture._gaussians import Gaussians
 from skspeaker.mixture._statistics import Statistics
@@ -19,7 +19,7 @@ from skspeaker.mixture._ubm import UBM
 
 def summed_statistics(gaussians: Gaussians, squares: bool, recordings: Sequence[Any]) -> Any:
     """The statistics of several recordings' frames together."""
-    return sum(gaussians.statistics(np.asarray(frames), squares=squares) for frames in recordings)
+    return sum(gaussians.statistics(part, squares=squares) for frames in recordings for part in stretches(frames))
 
 
 class OnBackground(BaseEstimator):

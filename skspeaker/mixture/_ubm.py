@@ -17,6 +17,7 @@ from skspeaker._parallel import map_batches, map_items, slices
 from skspeaker._parameters import check_number
 from skspeaker._progress import progress
 from skspeaker.features._frames import Frames
+from skspeaker.features._long import LongFeatures, stretches
 from skspeaker.features._sampling import sample_frames
 from skspeaker.features._validation import check_frames
 from skspeaker.mixture._gaussians import Gaussians
@@ -40,7 +41,10 @@ def _batches(X: Any) -> list[list[Any]]:
     return list(batches.values())
 
 
-def _of_batch(function: Callable[[Any], Statistics], batch: list[Any]) -> Statistics:
+def _of_batch(function: Callable[[Any], Statistics], batch: list[Any]) -> Any:
+    # Only a batch's first recording can be long.
+    if isinstance(batch[0], LongFeatures):
+        return sum(function(part) for frames in batch for part in stretches(frames))
     return function(np.concatenate(batch) if len(batch) > 1 else np.asarray(batch[0]))
 
 
@@ -56,7 +60,7 @@ def _frame_posteriors(gaussians: Gaussians, frames: Any) -> Any:
 
 
 def _averaged(function: Callable[[Any], Any], frames: Any) -> Any:
-    return function(frames).mean(axis=0)
+    return sum(function(part).sum(axis=0) for part in stretches(frames)) / len(frames)
 
 
 class UBM(DensityMixin, BaseEstimator):
@@ -225,4 +229,4 @@ class UBM(DensityMixin, BaseEstimator):
         per_frame = partial(function, self._gaussians())
         if isinstance(X, Frames):
             return np.array(list(map_items(partial(_averaged, per_frame), [t.features for t in X._tracks], self)))
-        return np.concatenate(list(map_batches(partial(_of_batch, per_frame), _batches(X), self.n_jobs)))
+        return np.concatenate(list(map_batches(per_frame, [part for (part,) in _batches(X)], self.n_jobs)))

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from sklearn.compose import ColumnTransformer
 
 from skspeaker._parallel import map_counted, slices
-from skspeaker.audio import Recording, load_audio
+from skspeaker.audio import Recording
+from skspeaker.audio._loading import native_rate, stream_audio
 from skspeaker.audio._recording import naming
 from skspeaker.features._front_end import AudioTransformer, map_recordings, reading_order
 from skspeaker.features._screening import measure
@@ -16,6 +17,7 @@ from skspeaker.scoring._rows import Bundle, join, positions_in_caller, take
 from skspeaker.scoring._unwrap import Chain, nested_estimators
 
 _BATCH = 8
+_HELD_SAMPLES = 2**20
 
 
 def audio_step(model: Any) -> Any:
@@ -32,7 +34,13 @@ def listen(recordings: list[Recording], owner: Any) -> NDArray[np.float64]:
 
 
 def _decoded(recording: Recording) -> Recording:
-    return Recording(load_audio(recording), id=recording.name, meta=recording.meta)
+    """The recording with its samples in memory, unless it is long: that one is decoded for each use."""
+    rate, blocks, count = native_rate(recording), [], 0
+    for block in stream_audio(recording, rate):
+        blocks.append(block)
+        if (count := count + len(block)) > _HELD_SAMPLES:
+            return recording
+    return Recording((np.concatenate(blocks), rate), id=recording.name, meta=recording.meta)
 
 
 def _hear_batch(chain: Chain, batch: tuple[list[int], list[Recording]]) -> Bundle:

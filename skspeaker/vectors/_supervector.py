@@ -10,19 +10,24 @@ from skspeaker._parallel import map_items
 from skspeaker._parameters import check_number
 from skspeaker._progress import no_bars
 from skspeaker.features._cmvn import normalize
+from skspeaker.features._long import LONG_FRAMES, Loaded, Stored, loaded, map_columns, stretches, take_columns
 from skspeaker.features._pooling import Pooler
 from skspeaker.features._validation import check_frames, chosen_columns
-from skspeaker.mixture._background import OnBackground, each_recording
+from skspeaker.mixture._background import OnBackground, each_recording, summed_statistics
 from skspeaker.mixture._gaussians import Floats, Gaussians
+from skspeaker.mixture._statistics import Statistics
 from skspeaker.vectors._validation import unit_length
 
 _MOMENT_RECORDINGS = 1000
 _SHORTEST_BLOCK = 1e-3  # a component that no frame reached must not be blown up
 
 
-def whitened_statistics(gaussians: Gaussians, frames: Any, guide: Any = None) -> tuple[Any, Any]:
+def whitened_statistics(gaussians: Gaussians, frames: Stored) -> tuple[Any, Any]:
     """A recording's counts n, and (F - n m) / sqrt(v) for each component."""
-    statistics = gaussians.statistics(np.asarray(frames), squares=False, guide=guide)
+    return _whitened(gaussians, summed_statistics(gaussians, False, [frames]))
+
+
+def _whitened(gaussians: Gaussians, statistics: Statistics) -> tuple[Any, Any]:
     offsets = statistics.sums - statistics.counts[:, None] * gaussians.means
     return statistics.counts, offsets / np.sqrt(gaussians.variances)
 
@@ -121,20 +126,26 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackgrou
         self._n_features_out = self.means_.size
         return self
 
-    def _aligned(self, frames: Any) -> Any:
-        return frames if self._columns is None else normalize(frames.take(self._columns, 1), len(frames), True)
+    def _aligned(self, frames: Loaded) -> Loaded:
+        if self._columns is None:
+            return frames
+        return map_columns(lambda values, _: normalize(values, len(values), True), take_columns(frames, self._columns))
 
     def _guide(self) -> Gaussians:
         return Gaussians(self.ubm_.weights_, self.ubm_.means_, self.ubm_.variances_, self.temperature)
 
-    def _moments(self, gaussians: Gaussians, guide: Gaussians, frames: Any) -> Any:
-        frames = np.asarray(frames)
-        return gaussians.statistics(frames, guide=(guide, self._aligned(frames)))
+    def _moments(self, gaussians: Gaussians, guide: Gaussians, frames: Stored, squares: bool = True) -> Any:
+        frames = loaded(frames)
+        if self._columns is None:
+            return sum(gaussians.statistics(part, squares=squares, guide=(guide, part)) for part in stretches(frames))
+        parts = zip(stretches(frames), stretches(self._aligned(frames)), strict=True)
+        return sum(gaussians.statistics(part, squares=squares, guide=(guide, aligned)) for part, aligned in parts)
 
     def _match_moments(self, recordings: list[Any]) -> None:
         """Find each component's mean and variance of all features, under the posteriors that will be used."""
         recordings = recordings[:: len(recordings) // _MOMENT_RECORDINGS + 1]
-        first, weights = np.concatenate(recordings[:: len(recordings) // 20 + 1]).astype(float), self.ubm_.weights_
+        starts = [frames[:LONG_FRAMES] for frames in recordings[:: len(recordings) // 20 + 1]]
+        first, weights = np.concatenate(starts).astype(float), self.ubm_.weights_
         mean, variance = (np.tile(moment, (len(weights), 1)) for moment in (first.mean(0), first.var(0) + 1e-12))
         start = Gaussians(weights, mean, variance)
         with no_bars():  # the sample is small
@@ -143,8 +154,7 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackgrou
         self.means_, self.variances_ = matched.means, matched.variances
 
     def _vector(self, gaussians: Gaussians, guide: Gaussians, frames: Any) -> Floats:
-        frames = np.asarray(frames)
-        statistics = whitened_statistics(gaussians, frames, (guide, self._aligned(frames)))
+        statistics = _whitened(gaussians, self._moments(gaussians, guide, frames, squares=False))
         return supervector(gaussians, *statistics, self.relevance, self.evening)
 
     def _pool(self, X: Any) -> Any:
