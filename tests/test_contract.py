@@ -170,6 +170,7 @@ def expected_failures(estimator):
         sk.CosineScorer(),
         sk.PLDAScorer(),
         sk.ScoreNormalizer(sk.PLDAScorer(), "auto"),
+        sk.ScoreNormalizer(sk.CosineScorer()),
         sk.TNormScorer(sk.PLDAScorer()),
         sk.FusedVerifier([("a", sk.CosineScorer()), ("b", sk.PLDAScorer())]),
         sk.CalibratedVerifier(sk.PLDAScorer()),

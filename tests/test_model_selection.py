@@ -116,3 +116,20 @@ def test_scorers_work_in_the_other_tools(frames, voices):
             scoring=eer_scorer,
         )
     np.testing.assert_allclose(curve[0], results["test_eer"])
+
+
+def test_segments_and_sides_of_one_file_are_one_session(speech):
+    X = [Recording(f"calls/{call}.wav", start=start, end=start + 5) for call in "ab" for start in (0, 5)]
+    X += [Recording(speech, end=1), Recording(speech, start=1), speech, speech]
+    assert session_numbers(X, np.array(list("aaaabbcc"))).tolist() == [0, 0, 1, 1, 0, 0, 0, 1]
+    frames = make_msheq_system()[0].fit_transform(X[4:])
+    assert session_numbers(frames, np.array(list("bbcc"))).tolist() == [0, 0, 0, 1]
+
+
+@pytest.mark.filterwarnings("ignore")  # as a user's program would not raise on warnings
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_search_without_a_scorer_stops_and_names_one(frames, voices, n_jobs):
+    search = GridSearchCV(make_msheq_system()[3:], {"ubm__n_components": [2, 4]}, cv=SpeakerKFold(2), n_jobs=n_jobs)
+    with pytest.raises(UserWarning, match="pass scoring=eer_scorer"):
+        search.fit(frames, voices.target)
+    assert not hasattr(search, "best_params_")

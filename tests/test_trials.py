@@ -74,3 +74,12 @@ def test_vectors_are_named_by_a_dataframes_index():
     assert score_trials(CosineScorer().fit(table, y), table, Trials(["s0001", "c"], ["b", "c"])) == pytest.approx(
         [1, 1]
     )
+
+
+def test_a_recording_named_like_a_background_speaker_is_not_taken_for_them():
+    X, y = speaker_vectors(3, 1)
+    model, table = CosineScorer().fit(X, y), pd.DataFrame(X, index=["s0002", "b", "c"])
+    with pytest.raises(ValueError, match="'s0002' is ambiguous"):
+        score_trials(model, table, Trials(["s0002"], ["b"]))
+    office = enroll(model, X[:1], ["ann"])
+    assert score_trials(office, table, Trials(["s0002"], ["b"])) == pytest.approx(compare(model, X[:1], X[1:2]))

@@ -10,7 +10,10 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from skspeaker._scratch import StoredArray
+from skspeaker.features._long import LongFeatures
 from skspeaker.persistence._classes import listed
+from skspeaker.scoring._unwrap import retaining
+from skspeaker.scoring._verifier import Verifier
 
 _CONTAINERS = {"list": list, "tuple": tuple}
 _MAPPINGS = {"dict": dict, "bunch": Bunch}
@@ -31,6 +34,7 @@ class Encoder:
     def __init__(self) -> None:
         self.stacks: dict[tuple[str, tuple[int, ...]], tuple[int, list[Any]]] = {}
         self._places: dict[int, list[int]] = {}
+        self._depth = 0  # of verifiers within verifiers
 
     def _place(self, array: Any) -> list[int]:
         if id(array) not in self._places:
@@ -41,7 +45,7 @@ class Encoder:
         return self._places[id(array)]
 
     def _array(self, array: Any, where: str) -> Any:
-        if isinstance(array, StoredArray):
+        if isinstance(array, StoredArray | LongFeatures):
             return {"array": self._place(array)}
         if array.dtype == object and array.ndim == 1:
             return {"objects": [self.encode(value, where) for value in array]}
@@ -55,8 +59,13 @@ class Encoder:
         name = type(value).__name__
         if isinstance(value, tuple):
             return {"record": [name, [self.encode(field, where) for field in value]]}
+        if isinstance(value, Verifier) and self._depth == 0:
+            value = retaining(value, getattr(value, "speakers_", ()))  # a frozen model inside may hold others
+        self._depth += isinstance(value, Verifier)
         state = {key: part for key, part in vars(value).items() if key not in _NOT_STATE}
-        return {"object": [name, {key: self.encode(part, f"{name}.{key}") for key, part in state.items()}]}
+        encoded = {key: self.encode(part, f"{name}.{key}") for key, part in state.items()}
+        self._depth -= isinstance(value, Verifier)
+        return {"object": [name, encoded]}
 
     def encode(self, value: Any, where: str) -> Any:
         """`where` names the value in an error."""
@@ -65,7 +74,7 @@ class Encoder:
             return value
         if kind is float:
             return {"float": repr(value)}
-        if isinstance(value, np.ndarray | StoredArray):
+        if isinstance(value, np.ndarray | StoredArray | LongFeatures):
             return self._array(value, where)
         if isinstance(value, np.generic) and value.dtype.kind in ARRAY_KINDS:
             return {"scalar": self._place(np.array(value))}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from skspeaker.scoring._rows import as_names, labelled_rows
-from skspeaker.scoring._unwrap import Chain, replace_verifier, without
+from skspeaker.scoring._unwrap import Chain, replace_verifier, retaining, without
 
 
 def enroll(model: Any, X: Any, y: Any, *, append: bool = False) -> Any:
@@ -34,7 +34,7 @@ def enroll(model: Any, X: Any, y: Any, *, append: bool = False) -> Any:
     if kept and isinstance(new := y[0].item(), str) != isinstance(known := next(iter(kept)), str):
         raise ValueError(f"The enrolled names are like {known!r} and the new ones like {new!r}. Use one kind.")
     speakers = kept | chain.enrolled(X, y, kept)
-    return replace_verifier(model, lambda verifier: verifier._set_speakers(speakers))
+    return replace_verifier(retaining(model, kept), lambda verifier: verifier._set_speakers(speakers))
 
 
 def unenroll(model: Any, speakers: Any) -> Any:

@@ -37,16 +37,20 @@ class NameIndex:
                         endings.setdefault(key, []).append(position)
         return self._endings[depth].get("/".join(parts), [])
 
-    def find(self, name: str, channel: int | None, missing: str) -> int:
-        """The position of the named recording. One of the wanted channel comes before an unsplit one."""
+    def matches(self, name: str) -> list[int]:
+        """The positions of the recordings that a name fits."""
         name = unicodedata.normalize("NFC", name)
         bare = _SUFFIX.sub("", name)  # the list may say .sph where the files have become .flac
-        found = (
+        return (
             self._ids.get(name)
             or self._ending_in(_path_parts(name))
             or self._ids.get(bare)
             or self._ending_in(_path_parts(bare))
         )
+
+    def find(self, name: str, channel: int | None, missing: str) -> int:
+        """The position of the named recording. One of the wanted channel comes before an unsplit one."""
+        found = self.matches(name)
         if channel is not None:
             sides = [[i for i in found if self._rows[i].channel == side] for side in (channel, None)]
             found = sides[0] or sides[1]

@@ -26,11 +26,14 @@ class NormalizedSpeaker(NamedTuple):
     deviation: float = 1.0
 
 
-def check_cohort_size(count: int) -> None:
-    if count < MIN_COHORT:
+def check_cohort(owners: NDArray[np.intp]) -> None:
+    """Whoever is left out, two entries must remain to give a deviation."""
+    if len(owners) - np.bincount(owners).max(initial=0) < 2:
+        count = len(np.unique(owners))
         raise ValueError(
-            f"Score normalisation needs a cohort of at least three speakers, and would have {count} "
-            f"({count} class{'' if count == 1 else 'es'} in y). Fit on more speakers, or leave it out."
+            "Score normalisation needs a cohort of at least three speakers (or, without T-norm, two with two "
+            f"recordings each), and would have {count} ({count} class{'' if count == 1 else 'es'} in y). "
+            "Fit on more speakers, or leave it out."
         )
 
 
@@ -55,8 +58,6 @@ class CohortNormalizer(Wrapper):
         self.method_, self._top = method, top
         self.cohort_names_ = [str(name) for name in names.tolist()] if method else []
         self._z_items = self._z_owners = self._t_models = self._t_owners = self._t_moments = None
-        if method:
-            check_cohort_size(len(names))
         if method in ("z", "zt", "s", "as"):
             chosen = spread_sample(y, limit)
             self._z_items, self._z_owners = take(items, chosen), np.searchsorted(names, y[chosen])
@@ -68,8 +69,14 @@ class CohortNormalizer(Wrapper):
         elif method in ("t", "zt"):
             self._t_owners = spread_sample(names, limit)
             self._t_models = self._inner.speakers(items, take(groups, self._t_owners), names[self._t_owners].tolist())
+        self._check_cohort()
         if method == "zt":
             self._t_moments = self._z_moments(self._t_models, self._t_owners)
+
+    def _check_cohort(self) -> None:
+        for owners in (self._z_owners, self._t_owners):
+            if owners is not None:
+                check_cohort(owners)
 
     def _owners(self, names: Sequence[Any]) -> NDArray[np.intp]:
         """Each name's place in the cohort, or one past its end."""
@@ -141,14 +148,14 @@ class CohortNormalizer(Wrapper):
             self._t_models = self._z_items if shared else take(self._t_models, kept)
             self._t_owners = renumbered[self._t_owners[kept]]
             self._t_moments = None if self._t_moments is None else self._t_moments[:, kept]
-        owners: Any = self._t_owners if self._z_owners is None else self._z_owners
-        check_cohort_size(len(np.unique(owners)))
+        self._check_cohort()
 
 
 class ScoreNormalizer(CohortNormalizer):
     """Normalise a verifier's scores by those of a cohort of impostors.
 
-    The cohort is what `fit` saw, less the claimed speaker. It takes three speakers.
+    The cohort is what `fit` saw, less the claimed speaker. It takes three speakers; without T-norm, two with two
+    recordings each will do.
 
     Parameters
     ----------

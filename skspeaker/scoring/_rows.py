@@ -135,7 +135,7 @@ def session_numbers(X: Any, y: NDArray[Any]) -> NDArray[np.intp]:
     """Number each speaker's sessions from 0, in the order of their first recordings.
 
     A session is `meta["session"]`; else the folder, when the speaker's files lie in several; else the
-    recording itself.
+    file, so that its segments are one session.
     """
     rows = describe(X)
     numbers = np.empty(len(y), np.intp)
@@ -145,6 +145,6 @@ def session_numbers(X: Any, y: NDArray[Any]) -> NDArray[np.intp]:
         seen: dict[Any, int] = {}
         for i, folder in zip(group, folders, strict=True):
             given = (rows[i].meta or {}).get("session")
-            key = str(given) if given not in (None, "") else folder if several and folder else i
+            key = str(given) if given not in (None, "") else folder if several and folder else (rows[i].origin or i,)
             numbers[i] = seen.setdefault(key, len(seen))
     return numbers

@@ -84,6 +84,12 @@ def score_trials(model: Any, X: Any, trials: Any) -> NDArray[np.float64]:
     names, model_numbers = _numbered(trials.enroll.tolist())
     names = [normalize("NFC", name) for name in names]
     models = {normalize("NFC", str(name)): speaker for name, speaker in chain.verifier.speakers_.items()}
+    background = {normalize("NFC", name) for name in chain.verifier._training_names} & models.keys()
+    if both := [name for name in names if name in background and index.matches(name)]:
+        raise ValueError(
+            f"The trial list's name {both[0]!r} is ambiguous: it is a speaker whom fit saw, and a recording in X. "
+            "Give the recording another id, or first enroll your own speakers in place of those."
+        )
     singles = {name: item(name, None, "is neither enrolled nor") for name in names if name not in models}
     with positions_in_caller([position for position, _ in wanted]):
         items = chain.represent(_select(X, rows, list(wanted)))

@@ -99,13 +99,39 @@ def without(model: Any, names: Collection[str]) -> Any:
         verifier._training_names = tuple(name for name in verifier._training_names if name not in names)
         if hasattr(verifier, "speakers_"):
             verifier._set_speakers({k: v for k, v in verifier.speakers_.items() if str(k) not in names})
-        # Fitted models among the parameters have speakers and cohorts of their own.
-        for nested in nested_estimators(verifier):
-            if isinstance(nested, FrozenEstimator) and any(isinstance(e, Verifier) for e in nested_estimators(nested)):
-                nested.estimator = without(nested.estimator, names)
-        return verifier
+        return _change_given_models(verifier, lambda given: without(given, names))
 
     return replace_verifier(model, forget)
+
+
+def retaining(model: Any, names: Collection[Any]) -> Any:
+    """A copy in which nobody but `names` is enrolled, at any depth. Cohorts stay."""
+
+    def retain(verifier: Verifier) -> Verifier:
+        if hasattr(verifier, "speakers_"):
+            verifier._set_speakers({k: v for k, v in verifier.speakers_.items() if k in names})
+        if hasattr(verifier, "estimator_"):
+            verifier.estimator_ = retaining(verifier.estimator_, names)
+        if hasattr(verifier, "estimators_"):
+            verifier.estimators_ = [retaining(inner, names) for inner in verifier.estimators_]
+        return _change_given_models(verifier, lambda given: retaining(given, names))
+
+    return replace_verifier(model, retain)
+
+
+def _change_given_models(verifier: Verifier, change: Callable[[Any], Any]) -> Verifier:
+    """Fitted models among the parameters have speakers of their own. Only frozen ones need what they learned."""
+
+    def changed(value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(changed, value))
+        if not any(hasattr(nested, "speakers_") for nested in nested_estimators(value)):
+            return value
+        value = clone(value)
+        return change(value) if any(hasattr(nested, "speakers_") for nested in nested_estimators(value)) else value
+
+    vars(verifier).update({key: changed(value) for key, value in verifier.get_params(deep=False).items()})
+    return verifier
 
 
 class Chain:

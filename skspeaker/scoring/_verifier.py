@@ -1,5 +1,6 @@
 """The interface that every verifier implements, and the classifier that is built on it."""
 
+import warnings
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -125,6 +126,9 @@ class Verifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self, "speakers_")
         X, y = labelled_rows(X, y)
         if strangers := sorted(set(y.tolist()) - set(self.speakers_)):
+            # A search turns a scorer's error into NaN and a warning that quotes it, and then picks its first
+            # candidate. As an error, that one warning stops the search.
+            warnings.filterwarnings("error", "(?s).*score is accuracy, which means nothing", UserWarning)
             raise ValueError(
                 f"score is accuracy, which means nothing for speakers who are not enrolled ({strangers[:3]}). "
                 "In a search or cross-validation, pass scoring=eer_scorer; otherwise enroll them first."
