@@ -12,6 +12,7 @@ from skspeaker._labels import IS_TARGET
 from skspeaker.audio._recording import channel_index
 
 _NUMBER = re.compile(r"[-+\u2212]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_FORMULA = re.compile(r"'*\s*[-=+@]")
 
 
 def nfc(text: str) -> str:
@@ -22,6 +23,16 @@ def nfc(text: str) -> str:
 def fold(text: str) -> str:
     """A keyword without its letter case, letter width and final period."""
     return unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".")
+
+
+def escape(text: str) -> str:
+    """Put an apostrophe before what a spreadsheet would take for a formula, and before what looks escaped."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def unescape(text: str) -> str:
+    """The inverse of `escape`."""
+    return text.removeprefix("'") if _FORMULA.match(text) else text
 
 
 def text_array(values: Sequence[str]) -> NDArray[Any]:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from skspeaker.datasets._cells import fold
 
 # For each role, groups of space-separated column names; an earlier group wins over a later one.
-Aliases = Mapping[str, Sequence[str]]
-Columns = Sequence[str] | Mapping[str, str | None] | None
+type Aliases = Mapping[str, Sequence[str]]
+type Columns = Sequence[str] | Mapping[str, str | None] | None
 
 
 def column_name(cell: str) -> str:

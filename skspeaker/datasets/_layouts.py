@@ -26,6 +26,7 @@ LAYOUTS = [
         "enroll sex test side",
         "enroll sex test target",
         "enroll sex test score",
+        "enroll sex test side target",
     )
 ]
 _SAMPLE_ROWS = 500
@@ -69,10 +70,19 @@ def find_layout(table: Table, *, scored: bool) -> list[str]:
         return "score" in layout and all(map(str.isdecimal, columns[layout.index("score")].values))
 
     def fits_every_row(layout: list[str]) -> bool:
-        typed = [(tests[role], c.values) for role, c in zip(layout, columns, strict=True) if role in tests]
+        typed = [(tests[role], c.values) for role, c in zip(layout, columns, strict=False) if role in tests]
         return all(all(map(test, values)) for test, values in typed) and not scores_like_ids(layout)
 
-    found = [each for each in LAYOUTS if len(each) == len(columns) and all(map(may_be, each, columns, strict=False))]
+    def has_flags(layout: list[str]) -> bool:
+        """NIST's keys and WeSpeaker's normalised scores go on after a label in words, with Y and N or numbers."""
+        rest = [
+            _share(column, lambda text: text.upper() in "YN" or is_number(text)) for column in columns[len(layout) :]
+        ]
+        return "target" in layout and _share(columns[layout.index("target")], is_number) < 0.5 <= min(rest, default=1)
+
+    fitting = [each for each in LAYOUTS if len(each) <= len(columns) and all(map(may_be, each, columns, strict=False))]
+    fitting = [each for each in fitting if len(each) == len(columns) or has_flags(each)]
+    found = [each for each in fitting if len(each) == max(map(len, fitting))]
     for prefer in (has_names, lambda layout: "side" not in layout, fits_every_row):
         if len(found) > 1:
             found = list(filter(prefer, found)) or found
@@ -80,7 +90,7 @@ def find_layout(table: Table, *, scored: bool) -> list[str]:
         layout = found[0]
         lacks_a_side = len(layout) == 2 and not has_names(layout)
         if not lacks_a_side and not (scores_like_ids(layout) and layout.index("score") != 2):
-            return layout
+            return layout + [column.name for column in columns[len(layout) :]]
     first = [column.values[0][:40] for column in columns[:8]]
     cause = f"could be {' or '.join(map(str, found))}" if len(found) > 1 else "fit no known layout for sure"
     example = ["enroll", "test", "score" if scored else "target"]

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-StrPath = str | os.PathLike[str]
+type StrPath = str | os.PathLike[str]
 
 MAX_BYTES = 2**30  # After gunzip. A NIST key of 6 million trials takes about half of this.
 MAX_LINES = 20_000_000

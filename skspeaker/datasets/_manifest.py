@@ -1,11 +1,9 @@
 """Recordings that are listed in a table."""
 
 import os
-import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -14,25 +12,20 @@ from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
 from skspeaker.audio import Recording
+from skspeaker.audio._parts import PART_ROLES, UnclearColumnsError, find_parts, part_of
 from skspeaker.datasets._bunch import make_bunch
-from skspeaker.datasets._cells import parse_channel
 from skspeaker.datasets._column import KEYWORD_COLUMNS, Column
 from skspeaker.datasets._header import Columns
 from skspeaker.datasets._lines import StrPath, line_error
-from skspeaker.datasets._table import read_table
+from skspeaker.datasets._table import Table, read_table
 
-_ALIASES = {
+_ALIASES: dict[str, list[str]] = {
     "path": ["path", "filepath audiopath audiofilepath wavpath", "file filename audio audiofile wav wavfile"],
     "speaker": ["speaker", "speakerid spk spkid speakername clientid", "label"],
     "id": ["id", "utt uttid utteranceid segmentid"],
-    "start": ["start", "starts startsec startseconds starttime begin onset offset"],
-    "end": ["end", "ends endsec endseconds endtime stop"],
-    "channel": ["side", "channel"],
     "session": ["session", "sessionid"],
     "sex": ["sex", "gender"],
-}
-_NOT_META = ("path", "speaker", "id", "start", "end", "channel")
-_OTHER_UNITS = re.compile(r"(start|begin|end|stop)[\W_]*(ms|msec|samples?|frames?)\W*")
+} | {role: [] for role in PART_ROLES}  # Their usual names are known to find_parts.
 
 
 def load_manifest(
@@ -45,13 +38,14 @@ def load_manifest(
 ) -> Bunch:
     """List the recordings of a table with the columns ``path`` and ``speaker``, without decoding them.
 
-    ``id`` names a recording; ``start`` and ``end`` (in seconds) and ``channel`` (counted from 0, or A
-    and B) choose a part of the file. Every other column, such as ``session`` or ``sex``, is a fact.
+    ``id`` names a recording; ``start`` with ``end`` or ``duration`` (in seconds) and ``channel`` (counted from 0,
+    A and B, or L and R) choose a part of the file. Every other column, such as ``session`` or ``sex``, is a fact.
+    If such a column seems to hold times or channels, the error asks for ``columns``.
 
     Parameters
     ----------
     path : path
-        The table, as CSV, TSV or the like. A name that ends in ``.gz`` is unpacked.
+        The table, as CSV, TSV, JSON lines or the like. A name that ends in ``.gz`` is unpacked.
     root : path, optional
         The folder that relative paths start from; by default the manifest's own.
     columns : dict or list of str, optional
@@ -80,7 +74,7 @@ def load_manifest(
     (['007', '008'], 1, {'sex': 'f'})
     """
     table = read_table(path, _ALIASES, columns=columns, sep=sep, encoding=encoding)
-    chosen = columns if isinstance(columns, dict) else {}
+    chosen = columns if isinstance(columns, Mapping) else {}
     roles = table.roles(_ALIASES, columns) if table.named else {}
     if "path" not in roles or ("speaker" not in roles and "speaker" not in chosen):
         first = next(iter(table.columns.values()))
@@ -93,29 +87,58 @@ def load_manifest(
     folder = (Path(path).parent if root is None else Path(root)).absolute()
     files = roles["path"].filled().parse(lambda name: _locate(folder, name))
     speakers = roles["speaker"].filled().categories() if "speaker" in roles else None
-    others = table.others({role: roles[role] for role in _NOT_META if role in roles})
-    facts = {name: _fact(column) for name, column in others.items()}
+    parts = _part_columns(table, roles, chosen, files.tolist())
+    not_facts = {role: column for role, column in (roles | parts).items() if role not in ("session", "sex", "duration")}
+    facts = {name: _fact(column) for name, column in table.others(not_facts).items()}
     facts |= {role: roles[role].categories() for role in ("session", "sex") if role in roles}
-    parts = _parts(roles, others)
+    ids = {"id": roles["id"].text()} if "id" in roles else {}
+    cuts = {role: column.text() if role == "channel" else column.numbers() for role, column in parts.items()}
 
     recordings, first_use = [], dict[str, int]()
-    rows = zip(roles["path"].lines.tolist(), files, _rows(facts), _rows(parts), strict=False)
-    for line, file, meta, part in rows:
-        if "id" in part and first_use.setdefault(part["id"], line) != line:
-            problem = f"the id {part['id']!r} is also on line {first_use[part['id']]}. Give each row its own."
+    rows = zip(
+        roles["path"].lines.tolist(), files, *(_rows(each, len(files)) for each in (facts, ids, cuts)), strict=True
+    )
+    for line, file, meta, name, cut in rows:
+        if name and first_use.setdefault(name["id"], line) != line:
+            problem = f"the id {name['id']!r} is also on line {first_use[name['id']]}. Give each row its own."
             raise line_error(path, line, problem)
         try:
-            recordings.append(Recording(file, meta=meta, **part))
+            recordings.append(Recording(file, meta=meta, **name, **part_of(**cut)))
         except ValueError as error:
             raise line_error(path, line, error) from None
-    return make_bunch(recordings, speakers, facts | parts)
+    for role in dict.fromkeys("end" if role == "duration" else role for role in parts):
+        facts[role] = np.array([getattr(each, role) for each in recordings], None if role == "channel" else float)
+    return make_bunch(recordings, speakers, facts | ids)
 
 
-def _rows(columns: dict[str, NDArray[Any]]) -> Iterator[dict[str, Any]]:
-    """The filled cells of each row, by name; empty dicts without end if there are no columns."""
-    for cells in zip(*(column.tolist() for column in columns.values()), strict=True) if columns else repeat(()):
-        named = zip(columns, cells, strict=True)
-        yield {name: cell for name, cell in named if cell not in ("", None) and cell == cell}  # Not NaN.
+def _part_columns(
+    table: Table, roles: dict[str, Column], chosen: Mapping[str, str | None], files: list[str]
+) -> dict[str, Column]:
+    """The columns that choose a part of a file, by role."""
+    # Under their roles' names, the speaker and the session are known not to be times.
+    known = {role: column for role, column in roles.items() if role in ("speaker", "session", "sex")}
+    known |= table.others({role: column for role, column in roles.items() if role not in PART_ROLES})
+    cells = {name: [cell or None for cell in column.text().tolist()] for name, column in known.items()}
+    if cells.get("column_1", [None])[0] in ("0", "1"):  # pandas and R write row numbers under no name.
+        del cells["column_1"]
+    named = {role: roles[role].name if role in roles else None for role in PART_ROLES if role in chosen}
+    try:
+        return {role: known[name] for role, name in find_parts(cells, files, named).items()}
+    except UnclearColumnsError as doubt:
+        raise ValueError(
+            f"{table.path}: {doubt.problem}. Say which columns are the start, end, duration or channel, as in "
+            f"columns={{{doubt.role!r}: {doubt.column!r}}}; if none is, pass columns={{{doubt.waiver!r}: None}}."
+        ) from None
+    except ValueError as error:
+        raise ValueError(f"{table.path}: {error}") from None
+
+
+def _rows(columns: dict[str, NDArray[Any]], n: int) -> list[dict[str, Any]]:
+    """The cells of each row that are neither empty nor NaN, by name."""
+    lists = {name: column.tolist() for name, column in columns.items()}
+    return [
+        {name: cell for name, cells in lists.items() if (cell := cells[i]) != "" and cell == cell} for i in range(n)
+    ]
 
 
 def _locate(folder: Path, name: str) -> str:
@@ -133,20 +156,3 @@ def _fact(column: Column) -> NDArray[Any]:
         with suppress(ValueError):  # Such as 00:01:30, which stays text.
             return column.numbers()
     return column.categories() if column.name in KEYWORD_COLUMNS else column.text()
-
-
-def _parts(roles: dict[str, Column], others: dict[str, Column]) -> dict[str, NDArray[Any]]:
-    """The columns that are arguments of Recording."""
-    parts: dict[str, NDArray[Any]] = {role: roles[role].numbers() for role in ("start", "end") if role in roles}
-    for name, column in others.items():
-        if not parts and _OTHER_UNITS.fullmatch(name):
-            raise ValueError(f"{column.path}: column {name!r} is not in seconds. Add start and end in seconds.")
-    if "end" in parts:
-        parts["end"][parts["end"] == -1] = np.nan  # Kaldi's way to say "to the end of the file".
-    elif "start" in parts and "duration" in others:
-        parts["end"] = np.nan_to_num(parts["start"]) + others["duration"].numbers()
-    if "channel" in roles:
-        parts["channel"] = np.array(roles["channel"].parse(parse_channel).tolist())
-    if "id" in roles:
-        parts["id"] = roles["id"].text()
-    return parts

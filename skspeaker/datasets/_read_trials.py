@@ -1,10 +1,11 @@
 """Trial lists and score files."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from skspeaker._labels import mixes_negatives
-from skspeaker.datasets._cells import parse_channel, parse_label
+from skspeaker.datasets._cells import parse_channel, parse_label, unescape
 from skspeaker.datasets._header import Columns
 from skspeaker.datasets._layouts import find_layout
 from skspeaker.datasets._lines import StrPath
@@ -32,6 +33,7 @@ _ALIASES = {
     "score": ["score", "scores llr yscore", "similarity"],
     "channel": ["side", "channel"],
 }
+_SIDE = re.compile(r"[ab]|\d+(\.0)?", re.IGNORECASE)
 _SIDE_SUFFIX = re.compile(r".:[AaBb]\Z")
 
 
@@ -105,7 +107,15 @@ def _trials(table: Table, columns: Columns, scored: bool) -> Trials:
     if not table.named and not columns:
         named = zip(find_layout(table, scored=scored), table.columns.values(), strict=True)
         table.columns = {name: replace(column, name=name) for name, column in named}
+    elif table.named:
+        for column in table.columns.values():
+            if "'" in "".join(column.values):
+                column.values = list(map(unescape, column.values))
     roles = table.roles(_ALIASES, columns)
+    # In many tables "channel" is the kind of line or microphone, and not a side of the file.
+    side, chosen = roles.get("channel"), isinstance(columns, Mapping) and "channel" in columns
+    if side and side.name != "side" and not chosen and not any(map(_SIDE.fullmatch, side.values)):
+        del roles["channel"]
     for role in ["enroll", "test", "score"][: 2 + scored]:
         if role not in roles:
             raise ValueError(
@@ -126,7 +136,7 @@ def _trials(table: Table, columns: Columns, scored: bool) -> Trials:
     elif _has_sides(test.values):
         channel = test.parse(_side, int)
         test = replace(test, values=[value[:-2] for value in test.values])
-    conditions = {name: column.categories() for name, column in table.others(roles).items()}
+    conditions = {unescape(name): column.categories() for name, column in table.others(roles).items()}
     return Trials(enroll.text(), test.text(), target, channel=channel, conditions=conditions, score=score)
 
 

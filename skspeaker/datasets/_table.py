@@ -1,6 +1,7 @@
 """Tables as people and spreadsheets save them."""
 
 import csv
+import json
 import re
 from array import array
 from collections import Counter
@@ -20,8 +21,8 @@ MAX_COLUMNS = 1000
 _SEPARATORS = "\t;,| "  # A space stands for any run of spaces and tabs.
 _SAMPLE_LINES = 200  # The header and the separator are looked for in these first lines.
 _BATCH_CELLS = 20_000  # Small enough for the cells to be still in the cache when they are coded.
+_JSON = re.compile(r'// |[\s\[]*(\{\s*"|[{\[]\s*$)')
 _REMARK = re.compile(r" *(#+( .*)?|(```\w*|sep=.)\s*)")
-_SIDE = re.compile(r"[ab]|\d+(\.0)?", re.IGNORECASE)
 
 
 @dataclass
@@ -31,6 +32,7 @@ class Table:
     path: StrPath
     columns: dict[str, Column]
     named: bool
+    plain_quotes: bool = False
 
     def roles(self, aliases: Aliases, columns: Columns) -> dict[str, Column]:
         """The columns that play a role, by role."""
@@ -47,10 +49,9 @@ class Table:
                 found[role] = self.columns[names[0]]
             elif chosen.get(role):
                 raise ValueError(f"{self.path} has no column {chosen[role]!r}, only {list(self.columns)}.")
-        # In many tables "channel" is the kind of line or microphone, and not a side of the file.
-        side = found.get("channel")
-        if side and side.name != "side" and "channel" not in chosen and not any(map(_SIDE.fullmatch, side.values)):
-            del found["channel"]
+        for column in found.values() if self.plain_quotes else ():
+            if quoted := next((value for value in column.values if value.startswith('"')), None):
+                raise column.error(quoted, "a quote is not closed, here or in another cell. Close or remove it.")
         return found
 
     def others(self, roles: Mapping[str, Column]) -> dict[str, Column]:
@@ -64,9 +65,17 @@ def read_table(path: StrPath, aliases: Aliases, *, columns: Columns, sep: str | 
     check_columns(columns, aliases)
     if sep is not None and sep not in tuple(_SEPARATORS):
         raise ValueError(f"sep must be one of {tuple(_SEPARATORS)} or None; got {sep!r}.")
-    lines = chain.from_iterable(map(_without_remarks, read_blocks(path, encoding)))
-    start, first = next(((n, line) for n, line in enumerate(lines) if line.strip()), (0, ""))
-    sample = [first, *islice(lines, _SAMPLE_LINES - 1)]
+
+    def lines(skip: int = 0) -> Iterator[str]:
+        return islice(chain.from_iterable(map(_without_remarks, read_blocks(path, encoding))), skip, None)
+
+    start = next((n for n, line in enumerate(lines()) if line.strip()), 0)
+    sample = list(islice(lines(start), _SAMPLE_LINES)) or [""]
+    if _JSON.match(sample[0]):
+        keys = list(dict.fromkeys(key for _, row in _json_rows(path, lines()) for key in row))
+        _check_width(path, len(keys))
+        rows = (([row.get(key, "") for key in keys], [line]) for line, row in _json_rows(path, lines()))
+        return Table(path, _encode(path, rows, list(map(column_name, keys))), named=True)
 
     chosen = columns if isinstance(columns, Mapping) else {}
     needed = [role for i, role in enumerate(list(aliases)[:2]) if i == 0 or chosen.get(role, role)]
@@ -79,10 +88,34 @@ def read_table(path: StrPath, aliases: Aliases, *, columns: Columns, sep: str | 
     given = None if columns is None or isinstance(columns, Mapping) else list(columns)
     names = [column_name(name) for name in given or header]
     width = len(names) or _usual_width(sample, sep)
+    _check_width(path, width)
+
+    def read(plain_quotes: bool) -> Table:
+        rows = _batches(path, lines(start + skip), start + skip, sep, width, header, plain_quotes)
+        return Table(path, _encode(path, rows, names or [""] * width), bool(names), plain_quotes)
+
+    try:
+        return read(plain_quotes=False)
+    except ValueError as error:
+        if sep != "\t" or not isinstance(error.__cause__, csv.Error):
+            raise
+    return read(plain_quotes=True)  # Between tabs, as in Common Voice, a quote may be just a character.
+
+
+def _check_width(path: StrPath, width: int) -> None:
     if width > MAX_COLUMNS:
         raise ValueError(f"{path} has more than the limit of {MAX_COLUMNS} columns. Put each row on its own line.")
-    rows = _batches(path, chain(sample[skip:], lines), start + skip, sep, width, header)
-    return Table(path, _encode(path, rows, names or [""] * width), named=bool(names))
+
+
+def _json_rows(path: StrPath, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each line's number and its object, with the values as text."""
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            try:
+                items = json.loads(line).items()
+            except (ValueError, AttributeError, RecursionError) as error:
+                raise line_error(path, number, f"not a JSON object ({error}). Write one on each line.") from None
+            yield number, {key: "" if value is None else str(value) for key, value in items}
 
 
 def _without_remarks(lines: list[str]) -> list[str]:
@@ -92,12 +125,12 @@ def _without_remarks(lines: list[str]) -> list[str]:
     return ["" if _REMARK.fullmatch(line) else line for line in lines]
 
 
-def _reader(lines: Iterable[str], sep: str) -> Any:
+def _reader(lines: Iterable[str], sep: str, **dialect: Any) -> Any:
     if sep == " ":
         lines = (line.replace("\t", " ").replace("\xa0", " ").strip() for line in lines)
     else:
         lines = (line + "\n" for line in lines)  # A quoted cell keeps its line breaks.
-    return csv.reader(lines, delimiter=sep, skipinitialspace=True)
+    return csv.reader(lines, delimiter=sep, skipinitialspace=True, **dialect)
 
 
 def _trim(cells: list[str]) -> list[str]:
@@ -164,10 +197,10 @@ def _guess_separator(sample: list[str]) -> str:
 
 
 def _batches(
-    path: StrPath, lines: Iterable[str], done: int, sep: str, width: int, header: list[str]
+    path: StrPath, lines: Iterable[str], done: int, sep: str, width: int, header: list[str], plain_quotes: bool
 ) -> Iterator[tuple[list[str], list[int]]]:
     """Batches of rows, as their cells end to end and their line numbers."""
-    reader = _reader(lines, sep)
+    reader = _reader(lines, sep, strict=sep == "\t", quotechar=None if plain_quotes else '"')
     cells: list[str] = []
     numbers: list[int] = []
     heading, last = header[0] if header else None, 0
@@ -194,7 +227,7 @@ def _batches(
                 cells, numbers = [], []
     except csv.Error as error:
         line = done + (first if last == reader.line_num else last + 1)
-        raise line_error(path, line, f"a quote is not closed ({error}). Close or remove it.") from None
+        raise line_error(path, line, f"a quote is not closed ({error}). Close or remove it.") from error
     yield cells, numbers
 
 
@@ -213,11 +246,12 @@ def _encode(path: StrPath, batches: Iterable[tuple[list[str], list[int]]], names
     if not lines:
         raise ValueError(f"{path} has no rows. Check that it was saved whole.")
     columns: dict[str, Column] = {}
-    for i, (name, coder) in enumerate(zip(names, coders, strict=True)):
-        values, codes = coder.finish()
+    finished = [coder.finish() for coder in coders]
+    filled = [i for i, (values, _) in enumerate(finished) if any(values)] or [0]
+    for i, (name, (values, codes)) in enumerate(zip(names, finished, strict=True)):
         if name in columns:
             raise ValueError(f"{path} has two columns named {name!r}. Rename one.")
-        if name or any(values):
+        if name or any(values) or (not any(names) and filled[0] < i < filled[-1]):  # Without names, places count.
             name = name or f"column_{i + 1}"
             columns[name] = Column(path, name, values, codes, np.asarray(lines))
     return columns

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skspeaker._atomic import replacing
-from skspeaker.datasets._cells import nfc
+from skspeaker.datasets._cells import escape, nfc
 from skspeaker.datasets._lines import StrPath, is_gzip
 from skspeaker.datasets._read_trials import read_scores
 from skspeaker.datasets._trials import Trials
@@ -31,7 +31,8 @@ def write_scores(
 ) -> None:
     """Write one line for each trial, with every digit of its score.
 
-    The file is replaced in one step, after a check that it reads back right.
+    The file is replaced in one step, after a check that it reads back right. In a table, text that starts with
+    ``=``, ``+``, ``-`` or ``@`` gets an apostrophe, so that it is no formula; :func:`read_scores` takes it off.
 
     Parameters
     ----------
@@ -67,6 +68,10 @@ def write_scores(
                 written, sep = columns, "," if ".csv" in suffixes else "\t"
             else:
                 written, sep = {name: columns[name] for name in _ORDERS[choice]}, " "
+                if suffixes & {".csv", ".tsv"} and any(
+                    escape(name) != name for name in columns["enroll"] + columns["test"]
+                ):
+                    raise ValueError(f'A spreadsheet would run a name in {path} as a formula. Use layout="table".')
             _write(draft, written, sep)
             if not (fault := _fault(draft, written, None if layout in ("auto", "table") else list(written))):
                 return
@@ -116,8 +121,8 @@ def _write(path: Path, columns: dict[str, list[Any]], sep: str) -> None:
         remarks = any(name.startswith(("#", "`", "sep=")) for name in set(columns["enroll"]))
         quoting: Any = csv.QUOTE_NONNUMERIC if remarks else csv.QUOTE_MINIMAL
         writer = csv.writer(file, delimiter=sep, lineterminator="\n", quoting=quoting)
-        writer.writerow(columns)
-        writer.writerows(rows)
+        writer.writerow(map(escape, map(str, columns)))
+        writer.writerows([escape(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 
 def _fault(path: Path, written: dict[str, list[Any]], order: list[str] | None) -> str:

@@ -71,6 +71,7 @@ def test_a_slip_in_a_name_is_reported(write):
         ("id,path,speaker\n1,a,x\n1,b,x", "line 3: the id '1' is also on line 2"),
         ("path,speaker,start,end\na,x,3,2", "line 2: end .* must come after"),
         ("path,speaker,start\na,x,1:30", "line 2: .*'1:30' is not a number"),
+        ('path\tspeaker\na\t"ann\nb\tbob', "line 2: .*a quote is not closed"),
         ("path,speaker,start_ms\na,x,1500", "'start_ms' is not in seconds"),
         ("path,speaker,channel\na,x,A\nb,x,C", "line 3: .*counts from 0"),
     ],
@@ -78,6 +79,36 @@ def test_a_slip_in_a_name_is_reported(write):
 def test_faults_are_named(write, text, message):
     with pytest.raises(ValueError, match=rf"list\.txt.*{message}"):
         load_manifest(write(text))
+
+
+@pytest.mark.parametrize(
+    "name", ["begin_time.csv", "start_dur.csv", "units_in_header.csv", "nemo.json", "left_right.csv"]
+)
+def test_awkward_manifests(shared, name):
+    calls = load_manifest(shared / "inputs/lists/awkward" / name)
+    expected = [(None, None, 0), (None, None, 1)] if name == "left_right.csv" else [(0, 2.5, None), (3, 6, None)]
+    assert [(each.start, each.end, each.channel) for each in calls.data] == expected
+    assert calls.target.tolist() == ["ann", "bob"]
+
+
+def test_json_lines(write):
+    rows = '{"audio_filepath": "/a.wav", "label": 7, "duration": 9, "offset": null}\n\n'
+    rows += '{"label": "007", "audio_filepath": "/b.wav", "offset": 1, "duration": 2, "text": "a, b"}'
+    calls = load_manifest(write(rows))
+    assert calls.target.tolist() == ["7", "007"]
+    assert calls.data[1] == Recording("/b.wav", start=1, end=3, meta={"duration": 2, "text": "a, b"})
+    with pytest.raises(ValueError, match="line 3: not a JSON object"):
+        load_manifest(write(rows[:-5]))
+
+
+@pytest.mark.parametrize("notes", [['"Open', "plain"], ["plain", '"Open'], ['"Open', 'shut"'], ['"Hi," she said', ""]])
+def test_quotes_between_tabs_may_be_plain_text(write, notes):
+    calls = load_manifest(write(f"client_id\tpath\tsentence\nann\ta\t{notes[0]}\nbob\tb\t{notes[1]}\n"))
+    assert (calls.target.tolist(), calls.meta["sentence"].tolist()) == (["ann", "bob"], notes)
+
+
+def test_common_voice(shared):
+    assert load_manifest(shared / "inputs/lists/awkward/common_voice.tsv").meta["up_votes"].tolist() == ["2", "3"]
 
 
 def test_corpus(shared):

@@ -55,6 +55,29 @@ def test_conditions(shared):
     assert conditions["source_type"].tolist() == ["pstn", "pstn", "pstn", "voip"] * 2
 
 
+@pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
+@pytest.mark.parametrize(
+    ("name", "test", "n_conditions", "channel"),
+    [
+        ("sre10_trialkey.csv", "seg8", 10, [0, 1] * 4),
+        ("kaldi_sre08_trials", "seg8_B", 8, None),
+        ("wespeaker_normalised_scores", PATHS[1], 4, None),
+    ],
+)
+def test_columns_after_the_label_are_conditions(shared, write, saved, name, test, n_conditions, channel):
+    trials = read_trials(write(saved((shared / "inputs/lists/awkward" / name).read_text().replace(",", " "))))
+    assert (trials.target.tolist(), trials.test[-1], len(trials.conditions)) == (LABELS, test, n_conditions)
+    np.testing.assert_equal(trials.channel, channel)
+    np.testing.assert_equal(trials.score, SCORES if "scores" in name else None)
+
+
+@pytest.mark.parametrize("n", [1, 2, 9])
+@pytest.mark.parametrize("start", ["9 x target", "9 x b target", "9 x 2.5 target"])
+def test_any_number_of_flags(write, start, n):
+    trials = read_trials(write(start + " Y" * n))
+    assert (trials.test[0], trials.target[0], [flags[0] for flags in trials.conditions.values()]) == ("x", 1, ["Y"] * n)
+
+
 def test_table_from_r(shared):
     trials = read_scores(shared / "inputs/scores/ru.2009.table.gz")
     assert (len(trials), trials.target.sum(), len(set(trials.score))) == (24852, 15252, 24839)
@@ -122,6 +145,8 @@ def test_the_whole_file_decides_the_layout(write, read, text, first):
         (read_scores, "a,b,0,88\na,c,0,12", "no known layout"),
         (read_scores, "1 a b\n0 a c", "no score column"),
         (read_scores, "12 a target", "no score column"),
+        (read_trials, "9,,a,target,Y\n9,,b,target,N", "line 1: .*empty"),
+        (read_trials, "a b target A\na c target B", "no known layout"),
         (read_trials, "a b 2\na c 3", "no known layout"),
         (read_trials, "a target\nb nontarget", "no known layout"),
         (read_trials, "a b target\n\na c\na d target", "line 3: found 2 columns and expected 3"),

@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 from skspeaker.datasets import Trials, read_scores, read_trials, write_scores
 
 NAMES = st.sampled_from(["007", "1", "0", "a", "f", "2.5", "target", "enroll", "test", "Ann Lee", "# 1", '"x"'])
+NAMES |= st.from_regex(r"'{0,2}[-=+@]?[a1]", fullmatch=True)
 NAMES |= st.from_regex(r"[a-zé,;|][a-z0-9/.,; ]{0,5}[a-z]", fullmatch=True)
 TRIALS = Trials(["ann", "007"], ["x.wav", "y.wav"], [1, 0])
 
@@ -77,6 +80,21 @@ def test_a_failure_leaves_the_old_file(write, tmp_path, trials, scores, layout, 
         write_scores(path, trials, scores, layout=layout)
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(("name", "sep"), [("scores.csv", ","), ("scores.tsv", "\t")])
+def test_no_cell_is_a_formula(tmp_path, name, sep):
+    names = ["=1+1", "+a", "-b", "@c", "'=d", "'e"]
+    trials = Trials(names, names[::-1], conditions={"=room": names})
+    write_scores(tmp_path / name, trials, [-1.5] * 6)
+    header, *rows = csv.reader((tmp_path / name).read_text().splitlines(), delimiter=sep)
+    assert header[3] == "'=room"
+    assert [row[0] for row in rows] == [row[3] for row in rows] == ["'=1+1", "'+a", "'-b", "'@c", "''=d", "'e"]
+    assert rows[-1][1:3] == ["'=1+1", "-1.5"]
+    read = read_scores(tmp_path / name)
+    assert (lists(read), list(read.conditions)) == (lists(trials), ["=room"])
+    with pytest.raises(ValueError, match="as a formula"):
+        write_scores(tmp_path / name, trials, [-1.5] * 6, layout="kaldi")
 
 
 def test_a_private_file_stays_private(write):
