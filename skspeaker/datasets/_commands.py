@@ -16,12 +16,14 @@ _PIPE = ("-", "pipe:", "pipe:0", "pipe:1", "/dev/stdin", "/dev/stdout")
 
 @dataclass
 class Source:
-    """A file, the channel that is taken from it, and the lowest rate it passes through."""
+    """A file, the channel and the seconds that are taken from it, and the lowest rate it passes through."""
 
     path: str = ""
     channel: int | None = None
     rate: float = float("inf")
     mono: bool = False
+    start: float | None = None
+    end: float | None = None
 
     def read(self, name: str) -> None:
         if (name in _PIPE) != bool(self.path):
@@ -34,6 +36,13 @@ class Source:
         if not self.mono:
             self.channel, self.mono = channel, True
 
+    def trim(self, start: float, end: float | None) -> None:
+        """Keep a part of what is left, in seconds from its own beginning."""
+        offset = self.start or 0
+        self.start = offset + start
+        if end is not None:
+            self.end = offset + end if self.end is None else min(self.end, offset + end)
+
     def resample(self, text: str) -> None:
         self.rate = min(self.rate, float(text.rstrip("k")) * (1000 if text.endswith("k") else 1))
 
@@ -43,6 +52,8 @@ def parse_source(text: str) -> Source:
     if not text.endswith("|"):
         if text == "-" or re.search(r"\.ark:\d+$", text):
             raise ValueError(f"{text!r} is not an audio file. Write the audio to a file and list its path.")
+        if " |" in text:
+            raise ValueError("text follows the last '|' of a command. End the line there.")
         return Source(text)
     source, program = Source(), "the shell"
     try:
@@ -83,6 +94,11 @@ def _value(option: str, arguments: Iterator[str], pattern: str) -> str:
 
 _RATE = r"[1-9]\d*(\.\d+)?k?"
 _CHANNEL = r"[1-9]\d{0,3}"
+_TIME = r"(\d+:){0,2}(\d+\.?\d*|\.\d+)"
+
+
+def _seconds(text: str) -> float:
+    return sum(float(part) * 60**i for i, part in enumerate(reversed(text.split(":"))))
 
 
 def _sph2pipe(source: Source, arguments: Iterator[str]) -> None:
@@ -93,6 +109,9 @@ def _sph2pipe(source: Source, arguments: Iterator[str]) -> None:
             source.pick(int(word[2]) - 1)
         elif word == "-f":
             _value(word, arguments, _LOSSLESS)
+        elif word == "-t":
+            start, end = _value(word, arguments, r"(\d*\.?\d+)?:(\d*\.?\d+)?").split(":")
+            source.trim(float(start or 0), float(end) if end else None)
         elif not word.startswith("-"):
             source.read(word)
         elif word != "-p":
@@ -100,26 +119,31 @@ def _sph2pipe(source: Source, arguments: Iterator[str]) -> None:
 
 
 def _sox(source: Source, arguments: Iterator[str]) -> None:
-    """``sox [options] input [options] - [effects]``. Options for the input would reinterpret its samples."""
-    files, downmix = 0, False
+    """``sox [options] input [options] - [effects]``. A rate for the input would change its speed."""
+    files, downmix, trimmed = 0, False, None
     for word in arguments:
+        start, trimmed = trimmed, None  # Where the effect just before this word began to keep audio.
         if word in ("-t", "--type"):
             _value(word, arguments, _LOSSLESS if files else _HAS_HEADER)
         elif re.fullmatch(r"-V\d?|-[qRD]|--no-dither|--ignore-length", word):
             continue
         elif files == 1 and word in ("-r", "--rate"):
             source.resample(_value(word, arguments, _RATE))
-        elif files == 1 and word in ("-b", "--bits"):
+        elif files < 2 and word in ("-b", "--bits"):
             _value(word, arguments, "16|24|32|64")
-        elif files == 1 and word in ("-e", "--encoding"):
+        elif files < 2 and word in ("-e", "--encoding"):
             _value(word, arguments, "signed(-integer)?|float(ing-point)?")
-        elif files == 1 and word in ("-c", "--channels"):
-            downmix = bool(_value(word, arguments, "1"))  # sox does this after the effects.
+        elif files < 2 and word in ("-c", "--channels"):
+            downmix = _value(word, arguments, "1") == "1" and files == 1  # sox does this after the effects.
         elif files == 0 and (word == "-" or not word.startswith("-")):
             source.read(word)
             files = 1
         elif files == 1 and word in _PIPE:
             files = 2
+        elif files == 2 and word == "trim":
+            source.trim(trimmed := _seconds(_value(word, arguments, f"=?{_TIME}").lstrip("=")), None)
+        elif start is not None and re.fullmatch(f"=?{_TIME}", word):  # A length, or =end.
+            source.trim(0, _seconds(word.lstrip("=")) - (start if word.startswith("=") else 0))
         elif files == 2 and word == "rate":
             rate = _value(word, arguments, f"-[hv]|{_RATE}")
             source.resample(_value(word, arguments, _RATE) if rate.startswith("-") else rate)
@@ -136,8 +160,9 @@ def _sox(source: Source, arguments: Iterator[str]) -> None:
 
 
 def _ffmpeg(source: Source, arguments: Iterator[str]) -> None:
-    """``ffmpeg [options] -i input [options] -``. As for sox, format options for the input are refused."""
+    """``ffmpeg [options] -i input [options] -``. Format options for the input are refused."""
     opened = written = downmix = False
+    cuts: list[dict[str, float]] = [{}, {}]  # Of the input, and then of the output.
     for word in arguments:
         if word in ("-nostdin", "-hide_banner", "-nostats", "-y", "-vn", "-bitexact"):
             continue
@@ -145,6 +170,8 @@ def _ffmpeg(source: Source, arguments: Iterator[str]) -> None:
             next(arguments, "")
         elif word == "-f":
             _value(word, arguments, _LOSSLESS if opened else _HAS_HEADER)
+        elif word in ("-ss", "-t", "-to") and not written:
+            cuts[opened][word] = _seconds(_value(word, arguments, _TIME))
         elif word == "-i" and not opened:
             source.read(_value(word, arguments, r"(?!\w+://|concat:).+"))
             opened = True
@@ -164,6 +191,8 @@ def _ffmpeg(source: Source, arguments: Iterator[str]) -> None:
             written = True
         else:
             raise ValueError(repr(word))
+    for cut in filter(None, cuts):
+        source.trim(cut.get("-ss", 0), cut.get("-ss", 0) + cut["-t"] if "-t" in cut else cut.get("-to"))
     if not written:
         raise ValueError("a command that does not write to '-'")
     source.mono |= downmix

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from numbers import Real
 from pathlib import Path
@@ -42,8 +42,9 @@ def load_kaldi(
     """List the utterances of a Kaldi data folder.
 
     It reads ``wav.scp`` and ``utt2spk``, and ``segments`` and ``spk2gender`` if they are there. No
-    command is run: the path and the channel are taken from ``sph2pipe``, ``sox``, ``ffmpeg``, ``flac``
+    command is run: the path, channel and times are taken from ``sph2pipe``, ``sox``, ``ffmpeg``, ``flac``
     and ``cat`` lines, and a command, option or effect that would change the sound is refused by name.
+    As in Kaldi, channel 0 is read unless a command or ``segments`` says otherwise.
 
     Parameters
     ----------
@@ -107,9 +108,12 @@ def load_kaldi(
             meta["sex"] = _sex(sexes[speaker])
         if source.mono and channel:
             raise utterances[key].error(f"{wav!r} has one channel after its command. Remove the last column.")
-        channel = source.channel if source.mono else channel
+        channel = source.channel if source.mono else channel or 0  # Kaldi never mixes channels.
+        part = replace(source)
+        if start is not None:
+            part.trim(start, end)
         try:
-            recordings.append(Recording(source.path, channel=channel, start=start, end=end, id=key, meta=meta))
+            recordings.append(Recording(part.path, channel=channel, start=part.start, end=part.end, id=key, meta=meta))
         except ValueError as error:
             raise utterances[key].error(error) from None
         target.append(speaker)

@@ -51,7 +51,7 @@ def test_piped_folder_gives_the_right_samples(shared, index, reference, channel,
 @pytest.mark.parametrize(
     ("command", "path", "channel"),
     [
-        ("/my calls/a.wav", "/my calls/a.wav", None),
+        ("/my calls/a.wav", "/my calls/a.wav", 0),
         ("/opt/sph2pipe -f wav -p -c 2 /a.sph|", "/a.sph", 1),
         ("sph2pipe -c 2 /a.sph | sox -t wav - -r 16k -t wav - remix 1 |", "/a.sph", 1),
         ("sox '/a (1)|.wav' -c 1 -b 16 -e signed-integer -t wav - remix 2 rate -v 48k |", "/a (1)|.wav", 1),
@@ -59,7 +59,7 @@ def test_piped_folder_gives_the_right_samples(shared, index, reference, channel,
         ("ffmpeg -v 8 -i /a.m4a -ac 1 -ar 16000 -f wav -acodec pcm_s16le - 2>/dev/null |", "/a.m4a", None),
         ("ffmpeg -nostdin -i /a.mp3 -map_channel 0.0.1 -f wav pipe:1 |", "/a.mp3", 1),
         ('ffmpeg -i "/a b.mp3" -af "pan=mono|c0=c1" -f wav - |', "/a b.mp3", 1),
-        ("flac -c -d -s /a.flac |", "/a.flac", None),
+        ("flac -c -d -s /a.flac |", "/a.flac", 0),
         ("cat /a.wav | sox - -t wav - remix 2 |", "/a.wav", 1),
     ],
 )
@@ -72,7 +72,10 @@ def test_commands_that_only_convert(kaldi, command, path, channel):
     ("command", "name"),
     [
         ("sox /a.wav -t wav - speed 0.9 |", "speed"),
-        ("sox /a.wav -t wav - trim 0 1 |", "trim"),
+        ("sox /a.wav -t wav - trim 0 1 2 |", "'2'"),
+        ("sox /a.wav -t wav - trim 0 -1 |", "'-1'"),
+        ("sox /a.wav -t wav - trim 800s |", "trim 800s"),
+        ("sox -c 2 /a.wav -t wav - |", "-c 2"),
         ("sox /a.wav -t wav - remix 1 2 |", "'2'"),
         ("sox /a.wav -t wav - remix 1v0.5 |", "remix 1v0.5"),
         ("sox -v 0.5 /a.wav -t wav - |", "-v"),
@@ -81,9 +84,9 @@ def test_commands_that_only_convert(kaldi, command, path, channel):
         ("sox /a.wav -e a-law -t wav - |", "-e a-law"),
         ("sox /a.wav /b.wav -t wav - |", "/b.wav"),
         ("sox /a.wav -t gsm - | sox - -t wav - |", "-t gsm"),
-        ("sph2pipe -t 0:1 /a.sph |", "-t"),
+        ("sph2pipe -s 0:1 /a.sph |", "-s"),
         ("sph2pipe -c 1 /a.sph | sox - -t wav - remix 2 |", "second channel"),
-        ("ffmpeg -ss 3 -i /a.mp3 -f wav - |", "-ss"),
+        ("ffmpeg -sseof -3 -i /a.mp3 -f wav - |", "-sseof"),
         ("ffmpeg -i /a.mp3 -af volume=2 -f wav - |", "volume=2"),
         ("flac -cd --skip=5 /a.flac |", "--skip"),
         ("cat /a.wav /b.wav |", "/b.wav"),
@@ -91,12 +94,43 @@ def test_commands_that_only_convert(kaldi, command, path, channel):
         ("cat $DATA/a.wav |", "'$'"),
         ("cat /a.wav; touch made |", "';'"),
         ("cat '/a.wav |", "quotation"),
+        ("cat /a.wav | # old", "text follows"),
         ("/a.ark:17", "not an audio file"),
     ],
 )
 def test_other_commands_are_refused_by_name(kaldi, command, name):
     with pytest.raises(ValueError, match=rf"wav\.scp, line 1: .*{re.escape(name)}"):
         load_kaldi(kaldi(f"u {command}"))
+
+
+@pytest.mark.parametrize(
+    ("command", "start", "end"),
+    [
+        ("sox /a.wav -t wav - trim 1 |", 1, None),
+        ("sox /a.wav -t wav - trim 1 4 remix 1 |", 1, 5),
+        ("sox /a.wav -t wav - trim 1:00.5 =1:04 |", 60.5, 64),
+        ("sox /a.wav -t wav - trim 1 4 trim 2 =9 |", 3, 5),
+        ("sph2pipe -t 2: /a.sph | sox - -t wav - trim 1 =3 |", 3, 5),
+        ("ffmpeg -ss 2 -to 7 -i /a.mp3 -f wav - |", 2, 7),
+        ("ffmpeg -ss 2 -i /a.mp3 -to 7 -f wav - |", 2, 9),
+        ("ffmpeg -i /a.mp3 -t 3 -ss 00:00:02 -f wav - |", 2, 5),
+    ],
+)
+def test_commands_that_cut(kaldi, command, start, end):
+    (recording,) = load_kaldi(kaldi(f"u {command}")).data
+    assert (recording.start, recording.end) == (start, end)
+
+
+@pytest.mark.parametrize(("times", "expected"), [("1 2", (11, 12)), ("1 -1", (11, 15)), ("1 5.2", (11, 15))])
+def test_segments_count_from_the_cut(kaldi, times, expected):
+    (recording,) = load_kaldi(kaldi("r sox /a.wav -t wav - trim 10 5 |", segments=f"u r {times}")).data
+    assert (recording.start, recording.end) == expected
+
+
+def test_mono_stereo_and_trimmed(shared):
+    mono, stereo, trimmed = load_kaldi(shared / "inputs/lists/awkward/kaldi_more").data
+    for recording, part in ((mono, np.s_[:]), (stereo, np.s_[:, 0]), (trimmed, np.s_[16000:64000])):
+        np.testing.assert_allclose(load_audio(recording)[0], soundfile.read(recording.file)[0][part], atol=1e-7)
 
 
 def test_resampling_downwards_needs_consent(kaldi, tmp_path):
