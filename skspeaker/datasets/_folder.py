@@ -1,7 +1,8 @@
 """Recordings that lie in one folder for each speaker."""
 
 import os
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from sklearn.utils import Bunch
@@ -18,17 +19,29 @@ _AUDIO = (
     "wma wv wv1 wv2"
 )
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
+_NOT_SPEAKERS = re.compile(
+    r"([fm]|(fe)?males?|(wo)?m[ae]n|boys|girls)([-_ ](speakers|voices))?"
+    r"|(vox\d_)?(train(ing)?|dev(el(opment)?)?|val(id(ation)?)?|test(ing)?|eval(uation)?|enroll?(ment)?|background)"
+    r"([-_ ]?(set|data|split|wav|aac|(clean|other)([-_]\d+)?))?",
+    re.IGNORECASE,
+)
 
 
-def load_folder(folder: StrPath, *, suffixes: Collection[str] | None = None) -> Bunch:
+def load_folder(
+    folder: StrPath | Iterable[StrPath], *, layout: str | None = None, suffixes: Collection[str] | None = None
+) -> Bunch:
     """List the recordings in ``<folder>/<speaker>/[<session>/]<file>``, without decoding them.
 
     Hidden files and files that are not audio are passed over. Links are followed.
 
     Parameters
     ----------
-    folder : path
-        The folder that holds one folder for each speaker. Files may lie deeper than the session.
+    folder : path or list of paths
+        The folder that holds one folder for each speaker. Across several, one name is one speaker.
+    layout : str, optional
+        What each level of folders names, such as ``"sex/speaker/session"``. Levels other than ``speaker`` go to
+        ``meta``, and ``*`` passes one over. Files may lie deeper, or anywhere below their speaker. The default
+        is ``"speaker/session"``, unless the top folders are named like sexes or splits: that is an error.
     suffixes : collection of str, optional
         The endings that mark audio, in any letter case. By default, all the usual ones.
 
@@ -36,7 +49,7 @@ def load_folder(folder: StrPath, *, suffixes: Collection[str] | None = None) -> 
     -------
     Bunch
         ``data`` holds a :class:`~skspeaker.Recording` for each file, sorted by path; ``target`` the
-        speakers; and ``meta["session"]`` the session folders, if there are any. Ids are the file names
+        speakers; and ``meta`` the other levels, such as ``session``. Ids are the file names
         without suffix if those are all different, and otherwise the paths below ``folder``.
 
     Examples
@@ -50,28 +63,56 @@ def load_folder(folder: StrPath, *, suffixes: Collection[str] | None = None) -> 
     >>> calls.target.tolist(), calls.meta["session"].tolist(), calls.data[0].id
     (['ann', 'bob'], ['monday', 'friday'], 'call1')
     """
-    root = Path(folder).absolute()
+    levels = _levels("speaker/session" if layout is None else layout)
     wanted = _AUDIO.split() if suffixes is None else [suffixes] if isinstance(suffixes, str) else suffixes
     endings = tuple("." + suffix.lower().lstrip(".") for suffix in wanted)
+    roots = [Path(each).absolute() for each in ([folder] if isinstance(folder, str | os.PathLike) else folder)]
+    files = [(root, parts) for root in roots for parts in _audio_files(root, endings, levels, stated=bool(layout))]
+    paths = [str(root.joinpath(*parts)) for root, parts in files]
+    if not paths or len(set(paths)) < len(paths):
+        raise ValueError(f"Pass one or more folders, each once and none inside another; got {list(map(str, roots))}.")
+    below = ["/".join(parts) for _, parts in files]
+    stems = [nfc(parts[-1].rpartition(".")[0]) for _, parts in files]
+    ids = next(ids for ids in (stems, list(map(nfc, below)), below, paths) if len(set(ids)) == len(files))
+    facts = [
+        {level: nfc(name) for level, name in zip(levels, parts[:-1], strict=False) if level != "*"}
+        for _, parts in files
+    ]
+    speakers = [meta.pop("speaker") for meta in facts]
+    recordings = [Recording(path, id=name, meta=meta) for path, name, meta in zip(paths, ids, facts, strict=True)]
+    return make_bunch(recordings, speakers)
+
+
+def _levels(layout: str) -> list[str]:
+    levels = re.findall(r"[^/\\<>{}\[\]\s]+", str(layout).lower())
+    named = [level for level in levels if level != "*"]
+    if not isinstance(layout, str) or "speaker" not in named or len(set(named)) < len(named):
+        raise ValueError(f'layout must name each level of folders once, as in "sex/speaker/session"; got {layout!r}.')
+    return levels[:-1] if levels[-1] == "file" else levels
+
+
+def _audio_files(root: Path, endings: tuple[str, ...], levels: list[str], *, stated: bool) -> list[tuple[str, ...]]:
     files = [parts for parts in _walk(root, (), {root.resolve()}) if parts[-1].lower().endswith(endings)]
     if not files:
         raise ValueError(
-            f"{folder} holds no audio files. Expected <speaker>/[<session>/]<file> inside it; "
+            f"{root} holds no audio files. Expected {'/'.join(levels)}/<file> inside it; "
             "pass suffixes= if the files have an unusual ending."
         )
-    if loose := [parts[0] for parts in files if len(parts) == 1]:
+    if loose := [parts for parts in files if len(parts) <= levels.index("speaker") + 1]:
         raise ValueError(
-            f"{root / loose[0]} is in no speaker's folder. "
+            f"{root.joinpath(*loose[0])} is in no speaker's folder, if the layout is {'/'.join(levels)}. "
             "Move it into one, or pass the folder that holds one folder for each speaker."
         )
-    paths = ["/".join(parts) for parts in files]
-    stems = [nfc(parts[-1].rpartition(".")[0]) for parts in files]
-    ids = next(ids for ids in (stems, list(map(nfc, paths)), paths) if len(set(ids)) == len(files))
-    recordings = [
-        Recording(str(root / path), id=name, meta={"session": nfc(parts[1])} if len(parts) > 2 else None)
-        for path, name, parts in zip(paths, ids, files, strict=True)
-    ]
-    return make_bunch(recordings, [nfc(parts[0]) for parts in files])
+    tops = {parts[0] for parts in files}
+    odd = sorted(filter(_NOT_SPEAKERS.fullmatch, tops))
+    # One Dev among many speakers is a person, and so are F and M among other initials.
+    if not stated and (2 * len(odd) >= len(tops) or sum(len(name) > 1 for name in odd) > 1):
+        raise ValueError(
+            f"The folders {odd[:6]} in {root} are named like sexes or splits, and not like speakers. Say what each "
+            'level names: layout="sex/speaker/session", "split/speaker/session" or, if they are speakers, '
+            '"speaker/session".'
+        )
+    return files
 
 
 def _walk(folder: Path, parts: tuple[str, ...], above: set[Path]) -> Iterator[tuple[str, ...]]:

@@ -53,6 +53,54 @@ def test_faults(write, tmp_path):
         load_folder(tmp_path)
 
 
+@pytest.mark.parametrize(
+    "tops", ["male female", "F M", "train test noise", "dev-clean train-other-500", "vox1_dev_wav"]
+)
+def test_sexes_and_splits_are_not_taken_for_speakers(write, tmp_path, tops):
+    tops = sorted(tops.split())
+    for i, top in enumerate(tops):
+        write(name=f"{top}/s{i}/monday/a.wav")
+    with pytest.raises(ValueError, match=r"named like sexes or splits.*layout="):
+        load_folder(tmp_path)
+    calls = load_folder(tmp_path, layout="group/speaker/session")
+    assert calls.target.tolist() == [f"s{i}" for i in range(len(tops))]
+    assert calls.data[0].meta == {"group": tops[0], "session": "monday"}
+    assert load_folder(tmp_path, layout="*/<speaker>/<file>").meta == {}
+    assert load_folder(tmp_path, layout="speaker").target.tolist() == tops
+
+
+@pytest.mark.parametrize("names", ["Ann Bob Dev", "F01 M01", "female_1 male_1", "d e f l m"])
+def test_speakers_may_resemble_them(write, tmp_path, names):
+    for name in names.split():
+        write(name=f"{name}/a.wav")
+    assert load_folder(tmp_path).target.tolist() == names.split()
+
+
+def test_several_folders(write, tmp_path):
+    files = [str(write(name=name)) for name in ("train/ann/a.wav", "train/bob/b.wav", "test/ann/a.wav")]
+    calls = load_folder([tmp_path / "train", str(tmp_path / "test")])
+    assert calls.target.tolist() == ["ann", "bob", "ann"]
+    assert [each.file for each in calls.data] == [each.id for each in calls.data] == files
+    for folders in ([], [tmp_path / "test"] * 2):
+        with pytest.raises(ValueError, match="one or more folders, each once"):
+            load_folder(folders)
+
+
+@pytest.mark.parametrize(
+    ("layout", "message"),
+    [
+        ("sex/session", "layout must"),
+        ("speaker/speaker", "layout must"),
+        (["speaker"], "layout must"),
+        ("sex/speaker", "no speaker's folder"),
+    ],
+)
+def test_bad_layouts(write, tmp_path, layout, message):
+    write(name="ann/a.wav")
+    with pytest.raises(ValueError, match=message):
+        load_folder(tmp_path, layout=layout)
+
+
 def test_corpus(shared):
     calls = load_folder(shared / "corpus/telephone/test")
     assert (len(calls.data), len(set(calls.target))) == (692, 60)
