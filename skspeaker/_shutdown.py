@@ -8,9 +8,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from skspeaker._forks import in_forked_child
+
 _LONGEST_WAIT_SECONDS = 30
 _exiting = threading.Event()
 _running: set[threading.Event] = set()
+in_forked_child(_running.clear)  # the threads that would end these blocks are not forked
 
 
 @contextmanager
@@ -22,7 +25,7 @@ def delaying_exit() -> Iterator[None]:
             raise RuntimeError("Python is shutting down.")
         yield
     finally:
-        _running.remove(done)
+        _running.discard(done)
         done.set()
 
 
