@@ -60,7 +60,9 @@ def _checked(index: int, array: Any, energy: Any, id: Any, meta: Any) -> Track:
         reason = f"its features have shape {features.shape}. Give one (n_frames, n_features) array for each."
         raise RecordingError(reason, index, id)
     if not (features.max() < MAX_FEATURE and features.min() > -MAX_FEATURE):
-        raise RecordingError("its features hold NaN, infinite or huge values. Repair or remove it.", index, id)
+        raise RecordingError(
+            "its features hold NaN, infinite or huge values. Check the step that made them.", index, id
+        )
     if energy is not None:
         energy = np.asarray(energy, dtype=np.float32)
         if energy.shape != features.shape[:1] or not np.isfinite(energy).all():

@@ -75,7 +75,7 @@ def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kerne
     if not framing.count(n_samples):
         raise RecordingError(
             f"it is too short: {1000 * n_samples / framing.rate:.1f} ms, and one frame takes at least "
-            f"{1000 * framing.length / framing.rate:.0f} ms ({framing.length} samples). Remove it."
+            f"{1000 * framing.length / framing.rate:.0f} ms ({framing.length} samples). Give a longer one."
         )
     energy = np.concatenate(energies)
     if energy.max() < DIGITAL_SILENCE:

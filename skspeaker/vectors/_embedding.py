@@ -121,5 +121,5 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
         parts = np.array_split(samples, -(-len(samples) // int(self.max_seconds * rate)))
         vector = np.mean([np.ravel(np.asarray(self._encode(part))) for part in parts if part.any()], axis=0)
         if not np.isfinite(vector).all():
-            raise RecordingError("the encoder gave NaN or infinite values for it. It may be too short; remove it.")
+            raise RecordingError("the encoder gave NaN or infinite values for it. It may be too short.")
         return vector
