@@ -8,7 +8,7 @@ import soundfile
 import soxr
 
 from skspeaker import MFCCTransformer, Recording, RecordingError, check_recordings, load_audio
-from skspeaker.audio import _segments, _sources
+from skspeaker.audio import _blocks, _segments
 
 
 def mfcc(X, **options):
@@ -28,6 +28,7 @@ def test_every_form_of_a_recording_gives_the_same_features(speech, tmp_path):
         (integers, rate),
         (integers.astype(np.int32) << 16, rate),
         (integers.tolist(), rate),
+        (rate, integers),
         (stereo, rate),
         (stereo.T, rate),
         {"array": floats, "sampling_rate": rate},
@@ -53,7 +54,7 @@ def test_unsigned_samples_are_centred():
         ((np.ones(900), 8000), r"Wrap it in a list"),
         (np.ones(900), r"\[\(samples, rate\)\]"),
         ([np.ones(900)], "no sample rate"),
-        ([(8000, np.ones(900))], "in that order"),
+        ([(np.ones(900), 8000.5)], "whole number"),
         ([], "no recordings"),
         ({"a.wav"}, "ordered sequence"),
         ([None], "not a recording"),
@@ -121,7 +122,7 @@ def test_telephone_audio_is_refused_by_a_wide_band_model(speech, rng):
 def test_streaming_in_blocks_equals_reading_at_once(speech, tmp_path, monkeypatch):
     soundfile.write(tmp_path / "a.mp3", soxr.resample(speech[0], 8000, 44100), 44100)
     whole = mfcc([tmp_path / "a.mp3"], sample_rate=8000)[0]
-    monkeypatch.setattr(_sources, "BLOCK_VALUES", 5000)
+    monkeypatch.setattr(_blocks, "BLOCK_VALUES", 5000)
     np.testing.assert_allclose(mfcc([tmp_path / "a.mp3"], sample_rate=8000)[0], whole, atol=2e-3)
 
 

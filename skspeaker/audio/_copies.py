@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from skspeaker.audio._blocks import Samples
 from skspeaker.audio._degradation import CODECS, EFFECTS, transcode
 from skspeaker.audio._recording import Recording
 from skspeaker.audio._segments import as_segment
-from skspeaker.audio._sources import Samples
 
 _SEARCHED_SECONDS = 300  # an excerpt comes from this much of a recording's start, to bound time and memory
 _EXCERPT_CANDIDATES = 3

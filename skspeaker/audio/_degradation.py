@@ -9,7 +9,7 @@ import soxr
 from numpy.random import Generator
 from scipy import fft
 
-from skspeaker.audio._sources import Samples
+from skspeaker.audio._blocks import Samples
 
 # name -> soundfile's format and subtype, and the range of its compression level
 CODECS = {

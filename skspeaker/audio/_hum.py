@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import fft
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from skspeaker.audio._sources import Samples
+from skspeaker.audio._blocks import Samples
 
 _STRETCH_SECONDS = 8  # long enough that a steady line stands far above speech, short enough for mains drift
 _MIN_SECONDS = 1  # in less, the harmonics of one vowel look like steady lines

@@ -8,6 +8,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
+from skspeaker.audio._forms import is_audio_object, plain
 from skspeaker.audio._recording import Recording, RecordingError
 from skspeaker.audio._tables import from_row, table_rows
 
@@ -28,10 +29,11 @@ def _is_pair(value: Any) -> bool:
 
 def is_one_recording(value: Any) -> bool:
     """Whether this describes one recording, rate included."""
+    value = plain(value)
     if hasattr(value, "shape"):  # an array or a table; but NumPy's strings and uploads' buffers have a shape too
         return isinstance(value, str | memoryview)
     simple = str | os.PathLike | bytes | bytearray | Recording | Mapping
-    return isinstance(value, simple) or hasattr(value, "read") or _is_pair(value)
+    return isinstance(value, simple) or is_audio_object(value) or _is_pair(value)
 
 
 def is_column_of_recordings(X: Any) -> TypeGuard[np.ndarray]:
@@ -39,9 +41,17 @@ def is_column_of_recordings(X: Any) -> TypeGuard[np.ndarray]:
     return isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OU"
 
 
+def only_column(X: Any) -> Any:
+    """The cells of a polars or Arrow table with one column of recordings. Any other `X` stays as it is."""
+    if hasattr(X, "schema") and getattr(X, "shape", ())[1:] == (1,) and len(X):
+        column = X[0] if hasattr(X, "column_names") else X[:, 0]
+        return list(column) if is_one_recording(column[0]) else X
+    return X
+
+
 def as_recording(value: Any, sample_rate: int | None = None) -> Recording:
     """One recording in any accepted form. A bare array is taken to be at `sample_rate`."""
-    if isinstance(value, Recording):
+    if isinstance(value := plain(value), Recording):
         return value
     if isinstance(value, np.ndarray) and value.dtype == object:
         value = tuple(value)
@@ -78,6 +88,8 @@ def as_recordings(X: Any, sample_rate: int | None = None, errors: list[Any] | No
             "steps that made the features, as in system[2:]. In a Pipeline, front ends go side by side in a "
             "FrontEndUnion, and Augmenter goes around the whole."
         )
+    if hasattr(X := only_column(X), "to_pydict"):
+        raise ValueError("X is an Arrow table, but not of one column of recordings. Pass X.to_pandas().")
     if not isinstance(X, Iterable) or isinstance(X, Set):
         raise ValueError(f"X must be an ordered sequence of {_FORMS}; got {type(X).__name__}.")
     if isinstance(X, np.ndarray) and X.ndim == 1 and X.size and X.dtype.kind in "fiu":

@@ -1,11 +1,13 @@
 """What counts as audio of a plausible size."""
 
-from skspeaker.audio._recording import RecordingError
+from skspeaker.audio._errors import RecordingError
 
 MAX_HOURS = 24
 MIN_RATE = 1000
 MAX_RATE = 768_000
 MAX_CHANNELS = 64
+MAX_UPLOAD_BYTES = 2**31
+END_TOLERANCE_SECONDS = 0.5  # segment lists round their times, and decoders pad differently
 
 
 def check_limits(rate: float, channels: int, frames: int) -> None:

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import soxr
 
+from skspeaker.audio._blocks import EVERYTHING, Samples, Source, resampled
 from skspeaker.audio._inputs import as_recording
-from skspeaker.audio._limits import check_limits
+from skspeaker.audio._limits import END_TOLERANCE_SECONDS, check_limits
 from skspeaker.audio._recording import Recording, RecordingError, naming
 from skspeaker.audio._segments import seekable
-from skspeaker.audio._sources import Samples, Source, open_source
+from skspeaker.audio._sources import open_source
 
 _MAX_AMPLITUDE = 2.0**32  # of the RMS: unscaled 32-bit samples still pass, and every power spectrum fits float32
-_END_TOLERANCE_SECONDS = 0.5  # segment lists round their times, and decoders pad differently
 
 
 def native_rate(recording: Recording) -> int:
@@ -27,13 +26,15 @@ def _mono_blocks(recording: Recording, source: Source) -> Iterator[Samples]:
     if channel is not None and channel >= source.channels:
         raise RecordingError(f"channel {channel} was asked for, but it has {source.channels}. Channels count from 0.")
     first = round((recording.start or 0) * rate)
-    last = 2**62 if recording.end is None else round(recording.end * rate)
+    last = EVERYTHING if recording.end is None else round(recording.end * rate)
     if source.frames is not None:
         check_limits(rate, source.channels, min(last, source.frames) - first)
     if (recording.start is not None or recording.end is not None) and not source.seeks:
         source = seekable(recording.path, source)
     count = 0
-    for block in source.read(first, last) if source.frames is None or first < source.frames else ():
+    for block in source.read(first, last):
+        if not len(block):
+            continue
         count += len(block)
         check_limits(rate, source.channels, count)
         if channel is not None:
@@ -41,28 +42,18 @@ def _mono_blocks(recording: Recording, source: Source) -> Iterator[Samples]:
         with np.errstate(all="ignore"):
             mean_square = np.vdot(block, block) / block.size  # the quickest pass that a NaN cannot hide from
         if not mean_square < _MAX_AMPLITUDE**2:
-            raise RecordingError("it holds NaN, infinite or huge samples. Repair the audio or remove it.")
+            raise RecordingError("it holds NaN, infinite or huge samples. Check the step that wrote it.")
         width = block.shape[1]
         yield (np.ascontiguousarray(block[:, 0]) if width == 1 else block @ np.full(width, 1 / width, np.float32))
     if not count and first:
         raise RecordingError(f"start={recording.start} s lies past its end. Times are in seconds.")
     if not count:
-        raise RecordingError("it is empty: it holds no samples. Remove it.")
-    if recording.end is not None and last - first - count > _END_TOLERANCE_SECONDS * rate:
+        raise RecordingError("it is empty: it holds no samples. Copy it again, or leave it out.")
+    if recording.end is not None and last - first - count > END_TOLERANCE_SECONDS * rate:
         raise RecordingError(
             f"end={recording.end} s lies past its end at {(first + count) / rate:.2f} s. "
             "Times are in seconds; end=None reads to the end."
         )
-
-
-def _resampled(blocks: Iterator[Samples], rate: int, target: int) -> Iterator[Samples]:
-    if rate == target:
-        yield from blocks
-        return
-    resampler = soxr.ResampleStream(rate, target, 1)
-    for block in blocks:
-        yield resampler.resample_chunk(block)
-    yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
 
 
 def check_band(stored_rate: int, rate: int, band: float) -> None:
@@ -78,7 +69,7 @@ def stream_audio(recording: Recording, rate: int, *, band: float = 0) -> Iterato
     """Yield mono blocks at `rate`. The recording must hold the frequencies up to `band`."""
     with open_source(recording.path) as source:
         check_band(source.rate, rate, band)
-        blocks = _resampled(_mono_blocks(recording, source), source.rate, rate)
+        blocks = resampled(_mono_blocks(recording, source), source.rate, rate)
         yield from recording._alter(blocks, rate)
 
 
@@ -87,7 +78,7 @@ def load_audio(source: Any, *, sample_rate: int | None = None) -> tuple[Samples,
 
     Parameters
     ----------
-    source : path, bytes, open binary file, (samples, rate), dict or Recording
+    source : path, bytes, open binary file, (samples, rate), dict, cut or Recording
         The recording. Channels are averaged unless a `Recording` chooses one.
     sample_rate : int, optional
         The rate to resample to. It is also taken as the rate of a bare array.

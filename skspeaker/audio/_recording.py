@@ -1,93 +1,18 @@
-"""A light description of one recording, and the error that names one."""
+"""A light description of one recording."""
 
 import math
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any
 
-MAX_UPLOAD_BYTES = 2**31
+from skspeaker.audio._blocks import Samples
+from skspeaker.audio._errors import RecordingError, naming
+from skspeaker.audio._forms import Place, unpack
+from skspeaker.audio._limits import END_TOLERANCE_SECONDS
 
-
-class RecordingError(ValueError):
-    """A recording that cannot be used.
-
-    Attributes
-    ----------
-    reason : str
-        The cause and the remedy.
-    index : int or None
-        The recording's position in ``X``.
-    name : str or None
-        Its path or id.
-
-    Examples
-    --------
-    >>> print(RecordingError("no speech found.", index=17, name="calls/17.wav"))
-    calls/17.wav (recording 17): no speech found.
-    """
-
-    def __init__(self, reason: str, index: int | None = None, name: str | None = None) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.index = index
-        self.name = name
-
-    def __str__(self) -> str:
-        position = None if self.index is None else f"recording {self.index}"
-        where = f"{self.name} ({position})" if self.name and position else self.name or position
-        return f"{where}: {self.reason}" if where else self.reason
-
-
-@contextmanager
-def naming(recording: Any = None, index: int | None = None) -> Iterator[None]:
-    """Add the recording's name and position to a `RecordingError` raised inside."""
-    try:
-        yield
-    except RecordingError as error:
-        error.name = error.name or getattr(recording, "name", None)
-        error.index = error.index if index is None else index
-        raise
-
-
-def _read_upload(file: Any) -> bytes:
-    """An open file's content. It is read at once, because several steps and threads will want it."""
-    if hasattr(file, "encoding") or getattr(file, "closed", False):
-        raise RecordingError('the file is closed or open as text. Pass open(path, "rb") or the path.')
-    position = file.tell() if hasattr(file, "seekable") and file.seekable() else None
-    chunks, size = [], 0
-    if position is not None:
-        file.seek(0, os.SEEK_END)
-        size = file.tell() if file.tell() > MAX_UPLOAD_BYTES else 0
-        file.seek(0)
-    while size <= MAX_UPLOAD_BYTES and (chunk := file.read(2**20)):
-        chunks.append(chunk)
-        size += len(chunk)
-    if position is not None:
-        file.seek(position)
-    if size > MAX_UPLOAD_BYTES:
-        raise RecordingError("the open file is larger than the limit of 2 GiB. Pass its path instead.")
-    return b"".join(chunks)
-
-
-def _place(source: Any) -> Any:
-    """Reduce the ways to give audio to three: a path, bytes and `(samples, rate)`."""
-    if isinstance(source, str | os.PathLike | bytes):
-        return source
-    if isinstance(source, bytearray | memoryview):
-        return bytes(source)
-    if hasattr(source, "read"):
-        return _read_upload(source)
-    if isinstance(source, Mapping) and "array" in source and "sampling_rate" in source:
-        return source["array"], source["sampling_rate"]
-    if isinstance(source, tuple | list) and len(source) == 2:
-        return tuple(source)
-    raise RecordingError(
-        f"a {type(source).__name__} like this is not a recording. Give a path, bytes, an open file, "
-        '(samples, rate) or {"array": samples, "sampling_rate": rate}.'
-    )
+__all__ = ["Place", "Recording", "RecordingError", "channel_index", "naming"]
 
 
 def channel_index(channel: Any) -> int | None:
@@ -111,7 +36,7 @@ class Recording:
 
     Parameters
     ----------
-    path : path, bytes, open binary file or (samples, rate)
+    path : path, bytes, open binary file, (samples, rate), dict or cut
         Where the audio is.
     channel : int, "A" or "B", optional
         The channel to use, counted from 0. By default channels are averaged.
@@ -144,10 +69,24 @@ class Recording:
             raise ValueError(f"end ({self.end} s) must come after start ({self.start or 0} s).")
         if not isinstance(self.meta, Mapping | None):
             raise ValueError(f'meta must be a dict such as {{"session": "monday"}}; got {self.meta!r}.')
-        object.__setattr__(self, "path", _place(self.path))
-        object.__setattr__(self, "channel", channel_index(self.channel))
-        object.__setattr__(self, "id", None if self.id is None else str(self.id))
-        object.__setattr__(self, "meta", dict(self.meta or {}))
+        given, channel = unpack(self.path), channel_index(self.channel)
+        fields: dict[str, object] = {
+            "path": given.place,
+            "channel": channel,
+            "meta": {**(given.meta or {}), **(self.meta or {})},
+        }
+        fields["id"] = next((str(id) for id in (self.id, given.id) if id is not None), None)
+        if given.channel is not None:
+            if channel:
+                raise ValueError(f"channel {channel} was asked for, but the cut has one. Channels count from 0.")
+            fields["channel"] = given.channel
+        if given.span:  # times count from the start of a cut
+            first, last = given.span
+            start, end = first + (self.start or 0), last if self.end is None else first + self.end
+            if start >= last or end > last + END_TOLERANCE_SECONDS:
+                raise ValueError(f"start or end lies past the end of the cut, which lasts {last - first:g} s.")
+            fields |= {"start": start, "end": min(end, last)}
+        vars(self).update(fields)
 
     @property
     def file(self) -> str | None:
@@ -172,11 +111,11 @@ class Recording:
             return f"{self.id} in {self.file}"
         return self.file or self.id
 
-    def _alter(self, blocks: Iterator[Any], rate: int) -> Iterator[Any]:
+    def _alter(self, blocks: Iterator[Samples], rate: int) -> Iterator[Samples]:
         """The decoded samples as this recording gives them. Degraded copies override it."""
         return blocks
 
-    def _key(self) -> tuple[Any, ...]:
+    def _key(self) -> tuple[object, ...]:
         return (self.file or id(self.path), self.channel, self.start, self.end, self.id)
 
     def __eq__(self, other: object) -> bool:

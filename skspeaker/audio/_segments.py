@@ -1,29 +1,31 @@
 """Parts of files that cannot seek, without decoding them again for each part."""
 
+import os
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
+from skspeaker._forks import in_forked_child
 from skspeaker._scratch import Scratch
+from skspeaker.audio._blocks import BLOCK_VALUES, EVERYTHING, Samples, Source
 from skspeaker.audio._limits import check_limits
-from skspeaker.audio._recording import Recording
-from skspeaker.audio._sources import BLOCK_VALUES, Samples, Source, open_source
+from skspeaker.audio._recording import Place, Recording
+from skspeaker.audio._sources import open_source
 
 _cache_lock = threading.Lock()
 
 
-def _decode(place: Any) -> Iterator[Samples]:
+def _decode(place: Place) -> Iterator[Samples]:
     with open_source(place) as source:
-        yield from source.read(0, 2**62)
+        yield from source.read(0, EVERYTHING)
 
 
 class _DecodedFile:
     """A file's samples on disk, decoded as far as anyone has asked."""
 
-    def __init__(self, place: Any, rate: int, channels: int) -> None:
+    def __init__(self, place: Place, rate: int, channels: int) -> None:
         self._place, self._rate, self._channels = place, rate, channels
         self._lock = threading.Lock()
         self._restart()
@@ -50,8 +52,18 @@ class _DecodedFile:
 
 
 @lru_cache(maxsize=16)
-def _decoded_file(place: Any, version: Any, rate: int, channels: int) -> _DecodedFile:
+def _decoded_file(place: Place, version: tuple[int, ...] | None, rate: int, channels: int) -> _DecodedFile:
     return _DecodedFile(place, rate, channels)
+
+
+def _forget() -> None:
+    """A forked child starts afresh: its parent's decoders share their file offsets, and their locks may be held."""
+    global _cache_lock
+    _cache_lock = threading.Lock()
+    _decoded_file.cache_clear()
+
+
+in_forked_child(_forget)
 
 
 def as_segment(recording: Recording) -> Recording:
@@ -59,7 +71,7 @@ def as_segment(recording: Recording) -> Recording:
     return replace(recording, start=recording.start or 0)
 
 
-def seekable(place: Any, source: Source) -> Source:
+def seekable(place: str | os.PathLike[str] | bytes, source: Source) -> Source:
     """The same audio, read through a copy of its samples that later calls share."""
     version = None
     if not isinstance(place, bytes):

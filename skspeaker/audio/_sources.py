@@ -6,34 +6,23 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from numbers import Real
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from skspeaker._extras import import_extra
+from skspeaker.audio import _blocks
+from skspeaker.audio._blocks import EVERYTHING, Samples, Source, conformed, skipping
+from skspeaker.audio._decoders import Sound, ffmpeg_source, shorten_source, soundfile_source
 from skspeaker.audio._limits import check_limits
-from skspeaker.audio._recording import RecordingError
+from skspeaker.audio._recording import Place, RecordingError
+from skspeaker.audio._streams import Part, PartFile, flac_parts, mpeg_parts, ogg_parts, wav_parts
 
-Samples = NDArray[np.float32]
-BLOCK_VALUES = 2**21  # most recordings are one block, and a long one never stands whole in memory
-_SPHERE_HEADER_BYTES = 2**16
-# Lossy decoders carry state, so that a seek gives slightly other samples than a straight read.
-_SEEKS_EXACTLY = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
+_PARTS_BY_SIGNATURE = {b"OggS": ogg_parts, b"fLaC": flac_parts, b"RIFF": wav_parts}
 
 
-class Source(NamedTuple):
-    """Open audio. `read(first, last)` yields `(frames, channels)` blocks, from 0 unless it `seeks`."""
-
-    rate: int
-    channels: int
-    frames: int | None
-    seeks: bool
-    read: Callable[[int, int], Iterator[Samples]]
-
-
-def scaled(samples: NDArray[Any]) -> Samples:
+def scaled(samples: NDArray[np.number]) -> Samples:
     """Samples as float32, with integers scaled to [-1, 1)."""
     if samples.dtype.kind == "f":
         with np.errstate(over="ignore"):
@@ -49,7 +38,7 @@ def scaled(samples: NDArray[Any]) -> Samples:
 def _array_source(samples: Any, rate: Any) -> Source:
     samples = np.asarray(samples)
     if not (isinstance(rate, Real) and float(rate).is_integer()):
-        raise RecordingError("its rate is not a whole number of hertz. Pass (samples, rate), in that order.")
+        raise RecordingError("its rate is not a whole number of hertz. Pass (samples, rate).")
     if samples.dtype.kind not in "fiu" or samples.ndim not in (1, 2):
         raise RecordingError("its samples are not a 1-D or 2-D array of real numbers. Pass (samples, rate).")
     if samples.ndim == 1 or not samples.size:
@@ -60,95 +49,78 @@ def _array_source(samples: Any, rate: Any) -> Source:
         samples = scaled(samples)  # their width is judged on the whole recording
 
     def read(first: int, last: int) -> Iterator[Samples]:
-        step = BLOCK_VALUES // samples.shape[1]
+        step = _blocks.BLOCK_VALUES // samples.shape[1]
         for start in range(first, min(last, len(samples)), step):
             yield scaled(samples[start : min(start + step, last)])
 
     return Source(int(float(rate)), samples.shape[1], len(samples), True, read)
 
 
-class _SoundFile(soundfile.SoundFile):
-    def seekable(self) -> bool:
-        # soundfile seeks after every read of a seekable file, which makes MP3 click between blocks.
-        return self.subtype.startswith(_SEEKS_EXACTLY) and super().seekable()
-
-
-def _soundfile_source(sound: _SoundFile) -> Source:
-    def read(first: int, last: int) -> Iterator[Samples]:
-        if first:
-            sound.seek(first)
-        left = min(last, sound.frames) - first
-        while left > 0:
-            block = sound.read(min(left, BLOCK_VALUES // sound.channels), "float32", always_2d=True)
-            if not len(block):
-                return
-            left -= len(block)
-            yield block
-
-    unknown_length = sound.frames == np.iinfo(np.int64).max
-    frames = None if unknown_length else sound.frames
-    return Source(sound.samplerate, sound.channels, frames, sound.seekable(), read)
-
-
-def _shorten_source(file: BinaryIO, stack: ExitStack) -> Source:
-    """Shorten SPHERE: FFmpeg is the faster, but decodes only the PCM kind."""
-    desphere = import_extra("desphere", "formats", "Reading shorten-compressed SPHERE")
-    header = desphere.SphereHeader.parse(file.read(_SPHERE_HEADER_BYTES))
+def _stream_source(
+    file: BinaryIO, stack: ExitStack, *, name: str | bytes | None = None, least: int = 0
+) -> tuple[Source, Sound | None]:
+    """Open one stream: with libsndfile if that knows it and expects at least so many frames, else with FFmpeg."""
     file.seek(0)
-    if header.sample_coding.lower().startswith("pcm"):
-        return _av_source(file, stack)._replace(frames=header.sample_count)
-
-    def read(first: int, last: int) -> Iterator[Samples]:
-        with _SoundFile(io.BytesIO(desphere.transcode_bytes(file.read()))) as sound:
-            yield from _soundfile_source(sound).read(first, last)
-
-    return Source(header.sample_rate, header.channel_count, header.sample_count, False, read)
-
-
-def _av_source(file: BinaryIO, stack: ExitStack) -> Source:
-    av = import_extra("av", "formats", "Reading formats that libsndfile does not know (M4A, AAC, AMR, WebM)")
-    # With no protocol allowed, a playlist in place of audio cannot make FFmpeg open other files or URLs.
-    options = {"protocol_whitelist": "none"}
-    container = stack.enter_context(av.open(file, "r", options=options))
-    if not container.streams.audio:
-        raise RecordingError("the file holds no audio stream. Remove it.")
-    decoded = container.decode(container.streams.audio[0])
-    # Headers can be wrong about the rate and the channels (HE-AAC); the first decoded frame is not.
-    head = next(decoded, None)
-    if head is None:
-        raise RecordingError("the file is empty: it holds no samples. Remove it.")
-    rate, channels = head.sample_rate, len(head.layout.channels)
-
-    def read(first: int, last: int) -> Iterator[Samples]:
-        convert = av.AudioResampler("flt", head.layout, rate, frame_size=BLOCK_VALUES // 8 // channels)
-        for frames in ([head], decoded, [None]):  # None flushes
-            for frame in frames:
-                for block in convert.resample(frame):
-                    yield block.to_ndarray().reshape(-1, channels)
-
-    return Source(rate, channels, None, False, read)
-
-
-def _file_source(place: Any, stack: ExitStack) -> Source:
-    in_memory = isinstance(place, bytes)
-    if not in_memory and not Path(place).is_file():
-        cause = "this is a folder; load_folder lists one" if Path(place).is_dir() else "no such file"
-        raise RecordingError(f"{cause}. Check the path.")
-    if not (len(place) if in_memory else Path(place).stat().st_size):
-        raise RecordingError("the file is empty (0 bytes). Remove it.")
-    file: Any = stack.enter_context(io.BytesIO(place) if in_memory else Path(place).open("rb"))  # noqa: SIM115
     try:
-        name = os.fspath(place) if os.name == "nt" else os.fsencode(place)
-        return _soundfile_source(stack.enter_context(_SoundFile(file if in_memory else name)))
+        sound = stack.enter_context(Sound(name or file))
     except soundfile.LibsndfileError:
         file.seek(0)
-        is_sphere = file.read(7) == b"NIST_1A"
-        file.seek(0)
-        return (_shorten_source if is_sphere else _av_source)(file, stack)
+        return (shorten_source if file.read(7) == b"NIST_1A" else ffmpeg_source)(file, stack), None
+    # `wav_parts` mends the header of an unfinished WAV file, but no other.
+    if sound.frames < least or not (sound.frames or sound.format.startswith("WAV")):
+        return ffmpeg_source(file, stack, to_the_end=True), None
+    return soundfile_source(sound, file, stack), sound
+
+
+def _part_blocks(file: BinaryIO, parts: list[Part], whole: Source, first: int) -> Iterator[Samples]:
+    """The parts end to end, from frame `first`, at the rate and with the channels of the whole."""
+    for part in parts:
+        with ExitStack() as stack:
+            source, _ = _stream_source(io.BufferedReader(PartFile(file, part)), stack, least=part.frames)
+            start = first if len(parts) == 1 and source.seeks else 0
+            blocks = conformed(source.read(start, EVERYTHING), source.rate, whole.rate, whole.channels)
+            first = yield from skipping(blocks, first - start)
+
+
+def _with_every_part(source: Source, file: BinaryIO, find: Callable[[BinaryIO, int], Iterator[Part]]) -> Source:
+    def read(first: int, last: int) -> Iterator[Samples]:
+        promised = source.frames or 0
+        if not (source.seeks and last <= promised):
+            parts = list(find(file, file.seek(0, os.SEEK_END)))
+            if len(parts) > 1 or any(part.stale_size or part.frames > promised for part in parts):
+                left = last - first
+                for block in _part_blocks(file, parts, source, first):
+                    yield block[:left]
+                    if (left := left - len(block)) <= 0:
+                        break
+                return
+        yield from source.read(first, last)
+
+    return source._replace(read=read)
+
+
+def _file_source(place: str | os.PathLike[str] | bytes, stack: ExitStack) -> Source:
+    if isinstance(place, bytes):
+        name, size = None, len(place)
+    elif (path := Path(place)).is_file():
+        name, size = os.fspath(place) if os.name == "nt" else os.fsencode(place), path.stat().st_size
+    else:
+        cause = "this is a folder; load_folder lists one" if path.is_dir() else "no such file"
+        raise RecordingError(f"{cause}. Check the path.")
+    if not size:
+        raise RecordingError("the file is empty (0 bytes). Copy it again, or leave it out.")
+
+    def opened() -> BinaryIO:
+        return io.BytesIO(place) if isinstance(place, bytes) else stack.enter_context(path.open("rb"))
+
+    source, sound = _stream_source(opened(), stack, name=name)
+    other = opened()  # looking for parts must not move the decoder's handle
+    find = mpeg_parts if sound and sound.format == "MP3" else _PARTS_BY_SIGNATURE.get(other.read(4))
+    return _with_every_part(source, other, find) if find else source
 
 
 @contextmanager
-def open_source(place: Any) -> Iterator[Source]:
+def open_source(place: Place) -> Iterator[Source]:
     """Open a path, bytes or `(samples, rate)`. Any failure to decode becomes a `RecordingError`."""
     try:
         with ExitStack() as stack:
@@ -158,6 +130,6 @@ def open_source(place: Any) -> Iterator[Source]:
     except RecordingError, MemoryError:
         raise
     except ImportError as error:
-        raise RecordingError(f"cannot be read: it is damaged, or not plain audio. {error}") from error
+        raise RecordingError(f"cannot be read in full: it is damaged, or not plain audio. {error}") from error
     except Exception as error:  # each decoder has errors of its own, with no common base
-        raise RecordingError(f"cannot be read as audio ({error}). Remove it, or convert it to WAV or FLAC.") from error
+        raise RecordingError(f"cannot be read as audio ({error}). If it plays, convert it to WAV or FLAC.") from error

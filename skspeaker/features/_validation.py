@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skspeaker.audio._inputs import is_column_of_recordings, is_one_recording
+from skspeaker.audio._inputs import is_column_of_recordings, is_one_recording, only_column
 from skspeaker.features._frames import Frames
 
 
@@ -14,7 +16,8 @@ def first_row(X: Any) -> Any:
         return X.iloc[(0,) * X.ndim] if X.size else None
     if is_column_of_recordings(X):
         X = X[:, 0]
-    if isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim):
+    is_column = hasattr(X, "null_count") and not hasattr(X, "schema")  # of polars or Arrow
+    if is_column or isinstance(X := only_column(X), list | tuple) or (isinstance(X, np.ndarray) and X.ndim):
         return X[0] if len(X) else None
     return None
 
@@ -24,7 +27,7 @@ def holds_frames(X: Any) -> bool:
     return isinstance(X, Frames) or getattr(first_row(X), "ndim", None) == 2
 
 
-def refuse_audio(estimator: Any, X: Any, wanted: str) -> None:
+def refuse_audio(estimator: BaseEstimator, X: Any, wanted: str) -> None:
     """Explain the commonest mistake: a missing or misplaced front end."""
     if is_one_recording(X) or is_one_recording(first_row(X)):
         raise ValueError(
@@ -33,7 +36,7 @@ def refuse_audio(estimator: Any, X: Any, wanted: str) -> None:
         )
 
 
-def check_frames(estimator: Any, X: Any, *, reset: bool, tables: bool = True) -> Any:
+def check_frames(estimator: BaseEstimator, X: Any, *, reset: bool, tables: bool = True) -> Any:
     """Validate `X` and its width. Return `Frames`, or a float array if it is a table."""
     name = type(estimator).__name__
     if not reset:
@@ -61,7 +64,7 @@ def check_frames(estimator: Any, X: Any, *, reset: bool, tables: bool = True) ->
     return frames
 
 
-def chosen_columns(estimator: Any, name: str) -> Any:
+def chosen_columns(estimator: BaseEstimator, name: str) -> NDArray[np.intp]:
     """The positions that a parameter selects among a fitted step's input columns. None selects all."""
     selection = getattr(estimator, name)
     try:
@@ -76,7 +79,7 @@ def chosen_columns(estimator: Any, name: str) -> Any:
     return columns
 
 
-def input_names(estimator: Any, input_features: Any) -> Any:
+def input_names(estimator: BaseEstimator, input_features: Any) -> NDArray[np.object_]:
     """The names of the columns that a fitted step takes."""
     check_is_fitted(estimator, "n_features_in_")
     columns = getattr(estimator, "feature_names_in_", None)

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
-from skspeaker.audio import RecordingError
-from skspeaker.audio._inputs import as_recordings, is_one_recording
+from skspeaker.audio import Recording, RecordingError
+from skspeaker.audio._forms import plain
+from skspeaker.audio._inputs import as_recordings, is_one_recording, only_column
 from skspeaker.audio._tables import column_names
 from skspeaker.features._frames import Frames, Track
 from skspeaker.features._validation import first_row
@@ -65,8 +66,9 @@ def as_rows(X: Any) -> Any:
     """`X` as something that has a length and can be indexed."""
     if is_one_recording(X):
         as_recordings(X)  # raises, and shows the fix
-    if _is_other_sequence(X):
-        return list(X)
+    if _is_other_sequence(X := only_column(X)):
+        # A member of a streamed archive must be read before the next is asked for.
+        return [Recording(row) if hasattr(row, "read") else plain(row) for row in X]
     return np.asarray(X) if hasattr(X, "__array__") and not hasattr(X, "__getitem__") else X
 
 
