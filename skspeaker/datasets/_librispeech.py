@@ -4,12 +4,13 @@ import hashlib
 import shutil
 import tarfile
 import tempfile
-from dataclasses import replace
 from http.client import HTTPException
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 from sklearn.utils import Bunch
+from tqdm.utils import CallbackIOWrapper
 
 from skspeaker._progress import progress
 from skspeaker.datasets._bunch import make_bunch
@@ -84,9 +85,11 @@ def fetch_librispeech(
             raise OSError(f"LibriSpeech {subset} is not in {cache.parent}. Pass download_if_missing=True.")
         cache.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache.parent, prefix=".download-") as scratch:
-            archive, unpacked = Path(scratch, "archive"), Path(scratch, subset)
+            archive, unpacked = Path(scratch, "archive"), Path(scratch, "LibriSpeech", subset)
             _download(f"{mirror.rstrip('/')}/{subset}.tar.gz", archive, CHECKSUMS[subset], verbose)
-            _unpack(archive, unpacked, verbose)
+            _unpack(archive, verbose)
+            for notes in unpacked.parent.glob("*.TXT"):
+                notes.move_into(unpacked)
             try:
                 unpacked.rename(cache)
             except OSError:
@@ -96,48 +99,31 @@ def fetch_librispeech(
     lines = (cache / "SPEAKERS.TXT").read_text(encoding="utf-8", errors="replace").splitlines()
     rows = [line.split("|") for line in lines if "|" in line and not line.startswith(";")]
     sexes = {row[0].strip(): {"sex": row[1].strip().lower()} for row in rows}
-    recordings = [
-        replace(recording, meta=recording.meta | sexes.get(speaker, {}))
-        for recording, speaker in zip(speech.data, speech.target, strict=True)
-    ]
-    return make_bunch(recordings, speech.target)
+    for recording, speaker in zip(speech.data, speech.target, strict=True):
+        recording.meta.update(sexes.get(speaker, {}))
+    return make_bunch(speech.data, speech.target)
 
 
 def _download(url: str, archive: Path, checksum: str, verbose: bool) -> None:
-    digest = hashlib.md5(usedforsecurity=False)
     try:
-        with urlopen(url, timeout=_TIMEOUT_SECONDS) as response, archive.open("wb") as file:
+        with urlopen(url, timeout=_TIMEOUT_SECONDS) as response, archive.open("w+b") as file:
             size = int(response.headers.get("Content-Length", 0)) or None
             with progress("Downloading", size, verbose, unit="B", unit_scale=True) as advance:
-                while block := response.read(2**20):
-                    file.write(block)
-                    digest.update(block)
-                    advance(len(block))
+                shutil.copyfileobj(CallbackIOWrapper(advance, response), file)
+            file.seek(0)
+            if hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest() != checksum:
+                raise OSError(f"its checksum is not {checksum}, so it is damaged or cut short")
     except (OSError, HTTPException) as error:
-        if close := getattr(error, "close", None):  # An HTTP error holds its connection open.
-            close()
+        if isinstance(error, HTTPError):  # It holds its connection open.
+            error.close()
         raise OSError(f"{url} could not be downloaded ({error}). Try again, or pass another mirror=.") from error
-    if digest.hexdigest() != checksum:
-        raise OSError(
-            f"{url} has the checksum {digest.hexdigest()} and not {checksum}, so it is damaged or cut short. "
-            "Try again, or pass another mirror=."
-        )
 
 
-def _unpack(archive: Path, folder: Path, verbose: bool) -> None:
-    """Copy plain files only, so that no link, device or path in the archive reaches outside the folder."""
-    with tarfile.open(archive, "r|gz") as members, progress("Unpacking", None, verbose, unit="file") as advance:
-        for member in members:
-            if member.isdir():
-                continue
-            name = member.name.removeprefix("LibriSpeech/").removeprefix(f"{folder.name}/")
-            path = (folder / name).resolve()
-            inside = member.isfile() and path.is_relative_to(folder.resolve())
-            if not inside or (content := members.extractfile(member)) is None:
-                raise OSError(
-                    f"The archive's entry {member.name!r} is not a plain file inside it. Try another mirror=."
-                )
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("wb") as file:
-                shutil.copyfileobj(content, file)
-            advance(1)
+def _unpack(archive: Path, verbose: bool) -> None:
+    bar = progress("Unpacking", archive.stat().st_size, verbose, unit="B", unit_scale=True)
+    with (
+        bar as advance,
+        archive.open("rb") as file,
+        tarfile.open(None, "r|gz", CallbackIOWrapper(advance, file)) as tar,
+    ):
+        tar.extractall(archive.parent, filter="data")

@@ -84,11 +84,17 @@ def test_a_failed_download_leaves_nothing(server, tmp_path, fault, message):
 
 
 @pytest.mark.parametrize("entry", [{"LibriSpeech/../../../out.txt": b"x"}, {"LibriSpeech/link": None}])
-def test_only_plain_files_are_unpacked(server, tmp_path, entry):
+def test_nothing_is_unpacked_outside(server, tmp_path, entry):
     server.publish(FILES | entry)
-    with pytest.raises(OSError, match="not a plain file inside"):
+    with pytest.raises(tarfile.FilterError):
         fetch_librispeech(verbose=False, **server.options)
     assert not files_in(tmp_path)
+
+
+def test_a_folder_as_mirror(server, tmp_path):
+    (tmp_path / "dev-clean.tar.gz").write_bytes(server.body)
+    speech = fetch_librispeech(data_home=tmp_path / "cache", mirror=tmp_path.as_uri(), verbose=False)
+    assert (speech.target.tolist(), server.requests) == (["174", "84"], [])
 
 
 def test_no_request_without_need(server):
