@@ -1,17 +1,20 @@
 """What every loader returns."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
 from skspeaker.audio import Recording
-from skspeaker.datasets._cells import text_array
+from skspeaker.datasets._tables._cells import text_array
+
+KEYWORD_COLUMNS = ("sex", "gender", "handset")  # Their values are words, and never ids.
 
 
-def make_bunch(recordings: Sequence[Recording], speakers: Any, meta: Mapping[str, NDArray[Any]] | None = None) -> Bunch:
+def make_bunch(
+    recordings: Sequence[Recording], speakers: ArrayLike | None, meta: Mapping[str, np.ndarray] | None = None
+) -> Bunch:
     """Gather recordings. By default ``meta`` is made of their own, with "" where one lacks a fact."""
     if meta is None:
         names = dict.fromkeys(name for recording in recordings for name in recording.meta)

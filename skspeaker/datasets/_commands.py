@@ -198,7 +198,8 @@ def _ffmpeg(source: Source, arguments: Iterator[str]) -> None:
     source.mono |= downmix
 
 
-def _flac(source: Source, arguments: Iterator[str]) -> None:
+def _copy(source: Source, arguments: Iterator[str]) -> None:
+    """``flac`` and ``cat``. The options are flac's: cat has none that a recipe uses."""
     for word in arguments:
         if word == "-" or not word.startswith("-"):
             source.read(word)
@@ -206,11 +207,4 @@ def _flac(source: Source, arguments: Iterator[str]) -> None:
             raise ValueError(repr(word))
 
 
-def _cat(source: Source, arguments: Iterator[str]) -> None:
-    for word in arguments:
-        if word.startswith("-") and word != "-":
-            raise ValueError(repr(word))
-        source.read(word)
-
-
-_PROGRAMS = {"sph2pipe": _sph2pipe, "sox": _sox, "ffmpeg": _ffmpeg, "flac": _flac, "cat": _cat}
+_PROGRAMS = {"sph2pipe": _sph2pipe, "sox": _sox, "ffmpeg": _ffmpeg, "flac": _copy, "cat": _copy}

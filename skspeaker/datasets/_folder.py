@@ -9,8 +9,8 @@ from sklearn.utils import Bunch
 
 from skspeaker.audio import Recording
 from skspeaker.datasets._bunch import make_bunch
-from skspeaker.datasets._cells import nfc
-from skspeaker.datasets._lines import StrPath
+from skspeaker.datasets._tables._cells import nfc
+from skspeaker.datasets._tables._lines import StrPath
 
 # Wider than what can be decoded: an error at decoding names the file, and skipping it would not.
 _AUDIO = (

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from sklearn.utils import Bunch
 
-from skspeaker.audio import Recording, RecordingError, load_audio
+from skspeaker.audio import Recording, RecordingError, channel_index, load_audio
 from skspeaker.datasets._bunch import make_bunch
-from skspeaker.datasets._cells import fold, nfc, parse_channel, parse_number
 from skspeaker.datasets._commands import Source, parse_source
-from skspeaker.datasets._lines import StrPath, line_error, read_blocks
+from skspeaker.datasets._tables._cells import fold, nfc, parse_number
+from skspeaker.datasets._tables._lines import StrPath, line_error, read_blocks
 
 _PROBES = 100  # This many relative paths are tried in each folder that could be the root.
 
@@ -85,14 +85,20 @@ def load_kaldi(
     wavs, speakers, segments, sexes = (
         _read(folder / name, encoding) for name in ("wav.scp", "utt2spk", "segments", "spk2gender")
     )
-    utterances = segments or wavs
-    for listed, other, name in ((utterances, speakers, "utt2spk"), (speakers, utterances, "")):
-        for entry in listed.values():
-            if entry.key not in other:
-                where = name or ("segments" if segments else "wav.scp")
-                raise entry.error(f"{entry.key!r} is not in {where}. Add it there or remove this line.")
-    cuts = {key: _cut(entry, wavs) if segments else (key, None, None, None) for key, entry in utterances.items()}
-    sources = {key: _source(wavs[key]) for key in dict.fromkeys(cut[0] for cut in cuts.values())}
+    utterances, listing = (segments, "segments") if segments else (wavs, "wav.scp")
+    for listed, other, name in ((utterances, speakers, "utt2spk"), (speakers, utterances, listing)):
+        if entry := next((entry for key, entry in listed.items() if key not in other), None):
+            raise entry.error(f"{entry.key!r} is not in {name}. Add it there or remove this line.")
+    form = "<utterance> <recording> <start> <end>"
+    cuts = {key: entry.fields(form, (3, 4)) if segments else [key] for key, entry in utterances.items()}
+    sources: dict[str, Source] = {}
+    for key, (wav, *_) in cuts.items():
+        if wav not in wavs:
+            raise segments[key].error(f"the recording {wav!r} is not in wav.scp. Add it there or remove this line.")
+        try:
+            sources[wav] = sources.get(wav) or parse_source(wavs[wav].rest)
+        except ValueError as error:
+            raise wavs[wav].error(error) from None
     base = _find_root(folder, sources, wavs) if root is None else Path(root).absolute()
     for key, source in sources.items():
         source.path = str(base / source.path)
@@ -100,20 +106,14 @@ def load_kaldi(
             _check_rate(source, wavs[key])
 
     recordings, target = [], []
-    for key, (wav, start, end, channel) in cuts.items():
-        source = sources[wav]
+    for key, (wav, *cut) in cuts.items():
         (speaker,) = speakers[key].fields("<utterance> <speaker>")
-        meta = {"session": wav} if segments else {}
-        if speaker in sexes:
-            meta["sex"] = _sex(sexes[speaker])
-        if source.mono and channel:
-            raise utterances[key].error(f"{wav!r} has one channel after its command. Remove the last column.")
-        channel = source.channel if source.mono else channel or 0  # Kaldi never mixes channels.
-        part = replace(source)
-        if start is not None:
-            part.trim(start, end)
+        meta = ({"session": wav} if segments else {}) | ({"sex": _sex(sexes[speaker])} if speaker in sexes else {})
         try:
-            recordings.append(Recording(part.path, channel=channel, start=part.start, end=part.end, id=key, meta=meta))
+            part = _cut(replace(sources[wav]), *cut)
+            recordings.append(
+                Recording(part.path, channel=part.channel, start=part.start, end=part.end, id=key, meta=meta)
+            )
         except ValueError as error:
             raise utterances[key].error(error) from None
         target.append(speaker)
@@ -137,22 +137,14 @@ def _read(path: Path, encoding: str) -> dict[str, _Entry]:
     return entries
 
 
-def _cut(entry: _Entry, wavs: Collection[str]) -> tuple[str, float | None, float | None, int | None]:
-    wav, start, end, *side = entry.fields("<utterance> <recording> <start> <end>", (3, 4))
-    if wav not in wavs:
-        raise entry.error(f"the recording {wav!r} is not in wav.scp. Add it there or remove this line.")
-    try:
-        stop = parse_number(end)
-        return wav, parse_number(start), None if stop == -1 else stop, parse_channel("".join(side))
-    except ValueError as error:
-        raise entry.error(error) from None
-
-
-def _source(entry: _Entry) -> Source:
-    try:
-        return parse_source(entry.rest)
-    except ValueError as error:
-        raise entry.error(error) from None
+def _cut(source: Source, start: str = "", end: str = "", channel: str = "0") -> Source:
+    """Narrow a source to a line of ``segments``. Kaldi never mixes channels: it takes the first."""
+    if start:
+        source.trim(parse_number(start), None if parse_number(end) == -1 else parse_number(end))
+    if source.mono and channel_index(channel):
+        raise ValueError("the recording has one channel after its command. Remove the last column.")
+    source.pick(channel_index(channel) or 0)
+    return source
 
 
 def _sex(entry: _Entry) -> str:

@@ -3,38 +3,25 @@
 import re
 from collections.abc import Callable
 
-from skspeaker.datasets._cells import is_label, is_number
-from skspeaker.datasets._column import Column
-from skspeaker.datasets._table import Table
+from skspeaker.datasets._tables._cells import is_number
+from skspeaker.datasets._tables._column import Column
+from skspeaker.datasets._tables._table import Table
+from skspeaker.datasets._trials import is_label
 
-LAYOUTS = [
-    layout.split()
-    for layout in (
-        "enroll test",
-        "enroll test target",  # Kaldi, SITW
-        "target enroll test",  # VoxCeleb
-        "enroll test score",  # Kaldi
-        "score enroll test",  # VoxSRC
-        "enroll sex test",  # NIST 2008 and 2010
-        "enroll test side",
-        "enroll test score target",  # WeSpeaker
-        "enroll test target score",
-        "target enroll test score",
-        "score target enroll test",
-        "enroll test side target",
-        "enroll test side score",
-        "enroll sex test side",
-        "enroll sex test target",
-        "enroll sex test score",
-        "enroll sex test side target",
-    )
-]
+_ORDERS = """
+enroll test | enroll test side | enroll sex test | enroll sex test side
+enroll test target | target enroll test | enroll test side target | enroll sex test target | enroll sex test side target
+enroll test score | score enroll test | enroll test side score | enroll sex test score
+enroll test score target | enroll test target score | target enroll test score | score target enroll test
+"""  # Bare pairs, keys, scores, and scores with their key.
+LAYOUTS = [order.split() for order in re.split(r"[|\n]", _ORDERS.strip())]
 _SAMPLE_ROWS = 500
 _INTEGER = re.compile(r"[-+]?\d+")
 
 
-def _is_name(text: str) -> bool:
-    return text.isdecimal() or not (is_number(text) or is_label(text))
+def is_value(text: str) -> bool:
+    """Whether this is a score or a label."""
+    return is_number(text) or is_label(text)
 
 
 def _share(column: Column, test: Callable[[str], bool]) -> float:
@@ -64,7 +51,8 @@ def find_layout(table: Table, *, scored: bool) -> list[str]:
         return role not in tests or _share(column, tests[role]) >= 0.5
 
     def has_names(layout: list[str]) -> bool:
-        return all(_share(columns[layout.index(side)], _is_name) > 0.5 for side in ("enroll", "test"))
+        sides = [columns[layout.index(side)] for side in ("enroll", "test")]
+        return all(_share(column, lambda text: text.isdecimal() or not is_value(text)) > 0.5 for column in sides)
 
     def scores_like_ids(layout: list[str]) -> bool:
         return "score" in layout and all(map(str.isdecimal, columns[layout.index("score")].values))

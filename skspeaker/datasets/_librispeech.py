@@ -15,7 +15,7 @@ from tqdm.utils import CallbackIOWrapper
 from skspeaker._progress import progress
 from skspeaker.datasets._bunch import make_bunch
 from skspeaker.datasets._folder import load_folder
-from skspeaker.datasets._lines import StrPath
+from skspeaker.datasets._tables._lines import StrPath
 
 # The MD5 sums that OpenSLR publishes.
 CHECKSUMS = {

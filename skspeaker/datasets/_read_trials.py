@@ -1,16 +1,18 @@
 """Trial lists and score files."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from skspeaker._labels import mixes_negatives
-from skspeaker.datasets._cells import parse_channel, parse_label, unescape
-from skspeaker.datasets._header import Columns
-from skspeaker.datasets._layouts import find_layout
-from skspeaker.datasets._lines import StrPath
-from skspeaker.datasets._table import Table, read_table
-from skspeaker.datasets._trials import Trials
+from skspeaker.datasets._bunch import KEYWORD_COLUMNS
+from skspeaker.datasets._layouts import find_layout, is_value
+from skspeaker.datasets._tables._cells import unescape
+from skspeaker.datasets._tables._lines import StrPath
+from skspeaker.datasets._tables._roles import Columns, Roles
+from skspeaker.datasets._tables._table import read_table
+from skspeaker.datasets._trials import Trials, parse_channel, parse_label
 
 _ALIASES = {
     "enroll": [
@@ -71,7 +73,7 @@ def read_trials(
     >>> trials.enroll.tolist(), trials.target.tolist()
     (['007', '007'], [True, False])
     """
-    return _trials(read_table(path, _ALIASES, columns=columns, sep=sep, encoding=encoding), columns, False)
+    return _trials(path, columns, sep, encoding, scored=False)
 
 
 def read_scores(
@@ -100,10 +102,12 @@ def read_scores(
     ...     read_scores(path).score.tolist()
     [2.5, -1.0]
     """
-    return _trials(read_table(path, _ALIASES, columns=columns, sep=sep, encoding=encoding), columns, True)
+    return _trials(path, columns, sep, encoding, scored=True)
 
 
-def _trials(table: Table, columns: Columns, scored: bool) -> Trials:
+def _trials(path: StrPath, columns: Columns, sep: str | None, encoding: str, *, scored: bool) -> Trials:
+    wanted = Roles(_ALIASES, columns)
+    table = read_table(path, wanted, sep, encoding, is_value)
     if not table.named and not columns:
         named = zip(find_layout(table, scored=scored), table.columns.values(), strict=True)
         table.columns = {name: replace(column, name=name) for name, column in named}
@@ -111,9 +115,9 @@ def _trials(table: Table, columns: Columns, scored: bool) -> Trials:
         for column in table.columns.values():
             if "'" in "".join(column.values):
                 column.values = list(map(unescape, column.values))
-    roles = table.roles(_ALIASES, columns)
+    roles = table.by_role(wanted)
     # In many tables "channel" is the kind of line or microphone, and not a side of the file.
-    side, chosen = roles.get("channel"), isinstance(columns, Mapping) and "channel" in columns
+    side, chosen = roles.get("channel"), "channel" in wanted.chosen
     if side and side.name != "side" and not chosen and not any(map(_SIDE.fullmatch, side.values)):
         del roles["channel"]
     for role in ["enroll", "test", "score"][: 2 + scored]:
@@ -125,27 +129,25 @@ def _trials(table: Table, columns: Columns, scored: bool) -> Trials:
     enroll, test = roles["enroll"].filled(), roles["test"].filled()
     target = channel = score = None
     if labels := roles.get("target"):
-        target = labels.filled().parse(parse_label, bool)
+        target = labels.filled().parse(parse_label, np.bool_)
         if mixes_negatives(labels.values):
             value = next(value for value in labels.values if value.startswith("-"))
             raise labels.error(value, "both -1 and 0 occur, so one may mean 'unknown'. Use two labels only.")
     if "score" in roles:
         score = roles["score"].filled().numbers()
     if "channel" in roles:
-        channel = roles["channel"].filled().parse(parse_channel, int)
-    elif _has_sides(test.values):
-        channel = test.parse(_side, int)
+        channel = roles["channel"].filled().parse(parse_channel, np.int_)
+    elif 2 * sum(bool(_SIDE_SUFFIX.search(name)) for name in test.values[:100]) >= len(test.values[:100]):
+        channel = test.parse(_side, np.int_)
         test = replace(test, values=[value[:-2] for value in test.values])
-    conditions = {unescape(name): column.categories() for name, column in table.others(roles).items()}
+    others = table.without(roles.values())
+    conditions = {
+        unescape(name): column.categories(keywords=name in KEYWORD_COLUMNS) for name, column in others.items()
+    }
     return Trials(enroll.text(), test.text(), target, channel=channel, conditions=conditions, score=score)
 
 
-def _has_sides(names: list[str]) -> bool:
-    some = names[:100]
-    return 2 * sum(bool(_SIDE_SUFFIX.search(name)) for name in some) >= len(some)
-
-
 def _side(name: str) -> int:
-    if name[-2:].lower() not in (":a", ":b") or len(name) < 3:
+    if not _SIDE_SUFFIX.search(name[-3:]):
         raise ValueError(f"{name!r} names no side, as the other rows do. End it with :A or :B.")
     return int(name[-1] in "Bb")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skspeaker._labels import mixes_negatives
-from skspeaker.audio._recording import channel_index
-from skspeaker.datasets._cells import parse_label, text_array
+from skspeaker._labels import IS_TARGET, mixes_negatives
+from skspeaker.audio import channel_index
+from skspeaker.datasets._tables._cells import Texts, fold, text_array
 
 
 class Trials:
@@ -60,7 +60,7 @@ class Trials:
         n = len(self.enroll)
         self.test = _names("test", test, n)
         self.target = None if target is None else _labels(_vector("target", target, n))
-        self.channel = None if channel is None else _each(_channel, _vector("channel", channel, n), int)
+        self.channel = None if channel is None else _each(parse_channel, _vector("channel", channel, n), int)
         self.conditions = {
             name: _vector(f"condition {name!r}", values, n)
             for name, values in ({} if conditions is None else conditions).items()
@@ -85,7 +85,7 @@ class Trials:
         return f"<Trials: {len(self):,} trials, {labels}{'' if self.score is None else ', scored'}>"
 
 
-def _vector(name: str, values: Any, n: int | None, dtype: Any = None) -> NDArray[Any]:
+def _vector(name: str, values: Any, n: int | None, dtype: type | None = None) -> np.ndarray:
     array = np.asarray(values, dtype=dtype)
     if array.ndim != 1 or n not in (None, len(array)):
         wanted = "each trial" if n is None else f"each of the {n} trials"
@@ -93,7 +93,7 @@ def _vector(name: str, values: Any, n: int | None, dtype: Any = None) -> NDArray
     return array
 
 
-def _names(name: str, values: Any, n: int | None) -> NDArray[Any]:
+def _names(name: str, values: Any, n: int | None) -> Texts:
     if isinstance(values, np.ndarray) and values.dtype.kind == "U":
         return _vector(name, values, n)
     names = _vector(name, values, n, object).tolist()
@@ -103,21 +103,36 @@ def _names(name: str, values: Any, n: int | None) -> NDArray[Any]:
     return text_array(list(map(str, names)))
 
 
-def _each(function: Callable[[Any], Any], values: NDArray[Any], dtype: type) -> NDArray[Any]:
+def _each(function: Callable[[Any], int], values: np.ndarray, dtype: type) -> np.ndarray:
     items = values.tolist()
     parsed = {item: function(item) for item in dict.fromkeys(items)}
     return np.fromiter(map(parsed.__getitem__, items), dtype, len(items))
 
 
-def _labels(values: NDArray[Any]) -> NDArray[np.bool_]:
+def _labels(values: np.ndarray) -> NDArray[np.bool_]:
     if values.dtype == bool:
         return values
     if mixes_negatives(map(str, set(values.tolist()))):
         raise ValueError("target holds both 0 and -1, so one may mean 'unknown'. Use two labels only.")
-    return _each(lambda value: parse_label(str(value)), values, bool)
+    return _each(parse_label, values, bool)
 
 
-def _channel(value: Any) -> int:
-    if (index := channel_index(value)) is None:
-        raise ValueError("channel holds None. Give every trial a channel, or pass channel=None.")
+def is_label(text: str) -> bool:
+    """Whether this is surely a label: a single letter may be a name or a sex."""
+    return fold(text) in IS_TARGET and (len(text) > 1 or text.isdecimal())
+
+
+def parse_label(value: Any) -> bool:
+    """True for a target trial."""
+    if (label := IS_TARGET.get(fold(str(value)))) is None:
+        raise ValueError(f"{str(value)!r} is not a label. Write target or nontarget, 1 or 0, or true or false.")
+    return label
+
+
+def parse_channel(value: Any) -> int:
+    """A channel that counts from 0. No audio format counts past 65,535."""
+    if (
+        index := channel_index(value.removesuffix(".0") if isinstance(value, str) else value)
+    ) is None or index >= 2**16:
+        raise ValueError(f"channel holds {value!r}. Give every trial a channel that counts from 0, or none at all.")
     return index

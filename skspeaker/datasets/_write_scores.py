@@ -2,17 +2,18 @@
 
 import csv
 import gzip
+import io
 import warnings
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skspeaker._atomic import replacing
-from skspeaker.datasets._cells import escape, nfc
-from skspeaker.datasets._lines import StrPath, is_gzip
 from skspeaker.datasets._read_trials import read_scores
+from skspeaker.datasets._tables._cells import escape, nfc
+from skspeaker.datasets._tables._lines import StrPath, is_gzip
 from skspeaker.datasets._trials import Trials
 
 _ORDERS = {
@@ -68,17 +69,13 @@ def write_scores(
                 written, sep = columns, "," if ".csv" in suffixes else "\t"
             else:
                 written, sep = {name: columns[name] for name in _ORDERS[choice]}, " "
-                if suffixes & {".csv", ".tsv"} and any(
-                    escape(name) != name for name in columns["enroll"] + columns["test"]
-                ):
-                    raise ValueError(f'A spreadsheet would run a name in {path} as a formula. Use layout="table".')
             _write(draft, written, sep)
             if not (fault := _fault(draft, written, None if layout in ("auto", "table") else list(written))):
                 return
         raise ValueError(f"{path} was not written, as it would not read back: {fault.replace(str(draft), 'output')}")
 
 
-def _columns(trials: Trials, scores: ArrayLike | None) -> dict[str, list[Any]]:
+def _columns(trials: Trials, scores: ArrayLike | None) -> dict[str, list[str | float]]:
     if not isinstance(trials, Trials):
         raise ValueError(f"trials must be Trials(enroll, test); got {type(trials).__name__}.")
     values = np.asarray(trials.score if scores is None else scores, dtype=float)
@@ -107,25 +104,26 @@ def _choices(layout: str, trials: Trials, *, table: bool) -> list[str]:
         raise ValueError('layout="wespeaker" needs labels. Use layout="kaldi".')
     if layout != "table" and trials.channel is not None and trials.channel.any():
         raise ValueError(f'layout="{layout}" has no place for the channel of a trial. Use layout="table".')
+    if table and layout != "table" and any(escape(name) != name for name in [*trials.enroll, *trials.test]):
+        raise ValueError('A spreadsheet would run a name in this file as a formula. Use layout="table".')
     return [layout]
 
 
-def _write(path: Path, columns: dict[str, list[Any]], sep: str) -> None:
-    opener: Any = gzip.open if is_gzip(path) else open
-    with opener(path, "wt", encoding="utf-8", newline="") as file:
+def _write(path: Path, columns: dict[str, list[str | float]], sep: str) -> None:
+    with io.TextIOWrapper(gzip.open(path, "wb") if is_gzip(path) else path.open("wb"), "utf-8", newline="") as file:
         rows = zip(*columns.values(), strict=True)
         if sep == " ":  # Other toolkits know no quotes.
             file.writelines(" ".join(map(str, row)) + "\n" for row in rows)
             return
         # Quotes keep a name such as "# 1" from reading as a remark.
-        remarks = any(name.startswith(("#", "`", "sep=")) for name in set(columns["enroll"]))
-        quoting: Any = csv.QUOTE_NONNUMERIC if remarks else csv.QUOTE_MINIMAL
+        remarks = any(str(name).startswith(("#", "`", "sep=")) for name in set(columns["enroll"]))
+        quoting: Literal[0, 2] = csv.QUOTE_NONNUMERIC if remarks else csv.QUOTE_MINIMAL
         writer = csv.writer(file, delimiter=sep, lineterminator="\n", quoting=quoting)
         writer.writerow(map(escape, map(str, columns)))
         writer.writerows([escape(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 
-def _fault(path: Path, written: dict[str, list[Any]], order: list[str] | None) -> str:
+def _fault(path: Path, written: dict[str, list[str | float]], order: list[str] | None) -> str:
     """Why the file does not read back as what was written; empty if it does."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -133,7 +131,7 @@ def _fault(path: Path, written: dict[str, list[Any]], order: list[str] | None) -
     except ValueError as error:
         return f'{error} Names with spaces need layout="table".' if order else str(error)
     for side in ("enroll", "test"):
-        if getattr(read, side).tolist() != list(map(nfc, written[side])):
+        if getattr(read, side).tolist() != [nfc(str(name)) for name in written[side]]:
             return f"a name in {side} would change. Remove line breaks, outer spaces and a final :A or :B."
     same = (read.target is None, read.channel is None) == ("target" not in written, "side" not in written)
     if not same or not np.array_equal(np.asarray(read.score), written["score"]):

@@ -4,7 +4,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from skspeaker.datasets import _lines, read_scores, read_trials
+from skspeaker.datasets import read_scores, read_trials
+from skspeaker.datasets._tables import _lines
 
 LABELS = [1, 0, 1, 0, 0, 1, 0, 1]
 SCORES = np.array([2, -1.5, 1, 0, -2, -0.5, -3, 3])

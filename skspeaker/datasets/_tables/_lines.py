@@ -10,7 +10,7 @@ from pathlib import Path
 
 type StrPath = str | os.PathLike[str]
 
-MAX_BYTES = 2**30  # After gunzip. A NIST key of 6 million trials takes about half of this.
+MAX_BYTES = 2**30  # After gunzip. A list of 6 million rows takes about half of this.
 MAX_LINES = 20_000_000
 MAX_LINE_LENGTH = 65_536
 _BLOCK = 2**18

@@ -8,23 +8,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skspeaker.datasets._cells import fold, nfc, parse_number, text_array
-from skspeaker.datasets._lines import StrPath, line_error
+from skspeaker.datasets._tables._cells import Texts, fold, nfc, parse_number, text_array
+from skspeaker.datasets._tables._lines import StrPath, line_error
 
 _MAYBE_THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2},\d{3}")
-KEYWORD_COLUMNS = ("sex", "gender", "handset")  # Their values are words, and never ids.
 _FEW = 4096
 
 
 class Coder:
     """Numbers the texts of a column as they arrive.
 
-    Labels and conditions repeat a few texts, which are then stored and parsed once. Names and scores
+    Some columns repeat a few texts, which are then stored and parsed once. Others
     have many, and a dict too large for the cache costs more than it saves, so those are kept as they come.
     """
 
@@ -62,7 +60,7 @@ class Column:
         row = np.argmax(self.codes == self.values.index(value))
         return line_error(self.path, self.lines[row], f"in column {self.name!r}, {problem}")
 
-    def parse(self, function: Callable[[str], Any], dtype: Any = object) -> NDArray[Any]:
+    def parse[T: np.generic](self, function: Callable[[str], object], dtype: type[T]) -> NDArray[T]:
         """Apply a function to each cell, adding file and line to its ValueError."""
         parsed = []
         for value in self.values:
@@ -78,21 +76,21 @@ class Column:
             raise self.error("", "the cell is empty. Fill it in, or remove a row of totals or units.")
         return self
 
-    def text(self) -> NDArray[Any]:
+    def text(self) -> Texts:
         """The cells as they were written: 007 is not 7."""
         plain = all(map(str.isascii, self.values))
         texts = text_array(self.values if plain else list(map(nfc, self.values)))
         return texts if len(texts) == len(self.codes) else texts[self.codes]
 
-    def categories(self) -> NDArray[Any]:
-        """Text that groups rows, where "Monday" beside "monday" is probably a slip."""
+    def categories(self, *, keywords: bool = False) -> Texts:
+        """Text that groups rows, where "Monday" beside "monday" is probably a slip. Among keywords it is one."""
         values = list(map(nfc, self.values))
         counts = Counter[str]()
         for value, n in zip(values, np.bincount(self.codes).tolist(), strict=True):
             counts[value] += n
         usual: dict[str, str] = {}
         spellings = {value: usual.setdefault(fold(value), value) for value, _ in counts.most_common()}
-        if self.name in KEYWORD_COLUMNS:
+        if keywords:
             values = [spellings[value] for value in values]
         elif odd := next((value for value in spellings if spellings[value] != value), None):
             problem = f"{odd!r} is kept apart from {spellings[odd]!r}. If they are one, spell them alike."
@@ -106,7 +104,7 @@ class Column:
             with suppress(ValueError):
                 if not np.isnan(numbers := np.array(self.values, dtype=float)).any():
                     return numbers[self.codes]
-        numbers = self.parse(lambda text: parse_number(text) if text else np.nan, float)
+        numbers = self.parse(lambda text: parse_number(text) if text else np.nan, np.float64)
         commas = [value for value in self.values if "," in value]
         if commas and ("." in joined or all(map(_MAYBE_THOUSANDS.fullmatch, commas))):
             problem = f"the comma in {commas[0]!r} may mark decimals or thousands. Write numbers like 1234.5."

@@ -3,13 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skspeaker._labels import IS_TARGET
-from skspeaker.audio._recording import channel_index
+type Texts = NDArray[np.str_ | np.object_]
 
 _NUMBER = re.compile(r"[-+\u2212]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _FORMULA = re.compile(r"'*\s*[-=+@]")
@@ -25,6 +23,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".")
 
 
+def column_name(cell: str) -> str:
+    """The name of a column in lower case, with underscores for spaces."""
+    return "_".join(fold(cell).split())
+
+
 def escape(text: str) -> str:
     """Put an apostrophe before what a spreadsheet would take for a formula, and before what looks escaped."""
     return "'" + text if _FORMULA.match(text) else text
@@ -35,22 +38,10 @@ def unescape(text: str) -> str:
     return text.removeprefix("'") if _FORMULA.match(text) else text
 
 
-def text_array(values: Sequence[str]) -> NDArray[Any]:
+def text_array(values: Sequence[str]) -> Texts:
     """An array of str; of objects when padding every row to the longest would waste memory."""
     width = max(map(len, values), default=0)
     return np.array(values, dtype=f"U{width or 1}" if width <= 128 else object)
-
-
-def is_label(text: str) -> bool:
-    """Whether this is surely a label: a single letter may be a name or a sex."""
-    return fold(text) in IS_TARGET and (len(text) > 1 or text.isdecimal())
-
-
-def parse_label(text: str) -> bool:
-    """True for a target trial."""
-    if (label := IS_TARGET.get(fold(text))) is None:
-        raise ValueError(f"{text!r} is not a label. Write target or nontarget, 1 or 0, or true or false.")
-    return label
 
 
 def is_number(text: str) -> bool:
@@ -63,11 +54,3 @@ def parse_number(text: str) -> float:
     if not is_number(text):
         raise ValueError(f"{text!r} is not a number. Write it like -1234.5, with no unit or thousands mark.")
     return float(text.replace(",", ".").replace("\u2212", "-"))
-
-
-def parse_channel(text: str) -> int | None:
-    """A channel that counts from 0, or None for an empty cell."""
-    channel = channel_index(text.removesuffix(".0") if text else None)
-    if channel is not None and channel >= 2**16:  # No audio format counts further.
-        raise ValueError(f"{text!r} is too large for a channel. Count channels from 0.")
-    return channel

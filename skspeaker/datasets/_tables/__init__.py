@@ -1,0 +1,1 @@
+"""Tables as people and spreadsheets save them. Nothing in this folder knows of speech."""
