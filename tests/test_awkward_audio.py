@@ -47,6 +47,7 @@ WRITERS = {
     "opus": lambda x, rate: written(x, rate, "OGG", "OPUS"),
     "vorbis": lambda x, rate: written(x, rate, "OGG", "VORBIS"),
     "flac": lambda x, rate: written(x, rate, "FLAC"),
+    "tagged flac": lambda x, rate: ID3 + written(x, rate, "FLAC"),
     "wav": lambda x, rate: written(x, rate, "WAV"),
     "aac": lambda x, rate: encoded([x if x.ndim == 1 else x[:, 0].copy()], rate, "adts", "aac"),
     "tagged aac": lambda x, rate: ID3 + WRITERS["aac"](x, rate),
@@ -157,6 +158,18 @@ def test_audio_after_a_damaged_spot_is_read(kind, rng):
 def test_the_default_track_is_read(format, codec, default):
     file = encoded([tone(300, 16000), tone(500, 16000)], 16000, format, codec, default)
     assert_tones(file, [500 if default else 300])
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "after"),
+    [("wav", ID3, b""), ("bare mp3", b"", b"APETAGEX" + ID3[10:]), ("vorbis", b"", None)],
+    ids=["tag first", "picture last", "vorbis headers last"],
+)
+def test_what_surrounds_the_audio_costs_none_of_it(kind, before, after):
+    file = WRITERS[kind](tone(300, 16000), 16000)
+    np.testing.assert_allclose(
+        load_audio(before + file + (file[:800] if after is None else after))[0], load_audio(file)[0], atol=1e-6
+    )
 
 
 def test_upsampling_keeps_blocks_small():

@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 import pytest
 import soundfile
+from sklearn import config_context
 from sklearn.pipeline import make_pipeline
 
 import skspeaker as sk
@@ -26,7 +27,7 @@ pytestmark = [
 
 def in_forks(function, items):
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        return pool.map_async(function, items, chunksize=1).get(60)
+        return pool.map_async(function, items, chunksize=1).get(15)
 
 
 @pytest.mark.parametrize(("name", "subtype"), [("a.wav", "GSM610"), ("a.ogg", "VORBIS")])
@@ -39,6 +40,22 @@ def test_forks_and_their_parent_read_the_right_segments(tmp_path, rng, name, sub
         parts = in_forks(sk.load_audio, segments)
     for loaded in (parts, map(sk.load_audio, segments)):
         np.testing.assert_array_equal(np.concatenate([samples for samples, _ in loaded]), whole)
+
+
+inherited = {}
+
+
+def inherited_frames(row):
+    return np.asarray(inherited["frames"][row])
+
+
+def test_forks_read_the_right_spilled_frames(rng, monkeypatch):
+    X = [(samples, 8000) for samples in rng.normal(size=(400, 4000))]
+    arrays = list(sk.MFCCTransformer().fit_transform(X))
+    with config_context(working_memory=1):
+        monkeypatch.setitem(inherited, "frames", sk.MFCCTransformer().fit_transform(X))
+    assert not isinstance(inherited["frames"]._tracks[-1][0], np.ndarray)
+    np.testing.assert_array_equal(in_forks(inherited_frames, range(400)), arrays)
 
 
 def state(_):
@@ -113,3 +130,9 @@ def test_ending_a_writer_leaves_the_old_file_and_no_draft(tmp_path, number, call
     ]
     assert subprocess.run(command, env=os.environ | {"TMPDIR": str(tmp_path)}).returncode == -number
     assert (list(folder.iterdir()), file.read_text()) == ([file], "old")
+
+
+def test_a_fork_can_drop_an_open_ffmpeg_decoder(shared):
+    segment = sk.Recording(shared / "inputs/audio/other/gs-16b-1c-44100hz.aac", start=0, end=1)
+    samples, _ = sk.load_audio(segment)
+    np.testing.assert_array_equal(in_forks(sk.load_audio, [segment])[0][0], samples)

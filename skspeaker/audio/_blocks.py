@@ -25,6 +25,19 @@ class Source(NamedTuple):
     read: Callable[[int, int], Iterator[Samples]]
 
 
+def scaled(samples: NDArray[np.number]) -> Samples:
+    """Samples as float32, with integers scaled to [-1, 1)."""
+    if samples.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return samples.astype(np.float32, copy=False)
+    bits = 8 * samples.dtype.itemsize
+    if bits == 64:  # no audio has 64 bits: these are 16 or 32-bit samples that were once a Python list
+        bits = 16 if np.abs(samples).max(initial=0) <= 2**15 else 32
+    result = samples.astype(np.float32)
+    result *= 2.0 ** (1 - bits)
+    return result - 1 if samples.dtype.kind == "u" else result
+
+
 def resampled(blocks: Iterable[Samples], rate: int, target: int, channels: int | None = None) -> Iterator[Samples]:
     """Blocks of shape `(frames,)`, or `(frames, channels)`, at another rate."""
     if rate == target:

@@ -4,16 +4,17 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain, groupby
+from itertools import batched, chain, groupby
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 import soundfile
+from numpy.typing import NDArray
 
 from skspeaker._extras import import_extra
 from skspeaker._forks import in_forked_child
 from skspeaker.audio import _blocks
-from skspeaker.audio._blocks import EVERYTHING, Samples, Source, conformed, skipping
+from skspeaker.audio._blocks import EVERYTHING, Samples, Source, conformed, scaled, skipping
 from skspeaker.audio._errors import RecordingError
 
 if TYPE_CHECKING:
@@ -79,10 +80,15 @@ def _frames(container: InputContainer, stream: AudioStream) -> Iterator[AudioFra
                 silence = av.AudioFrame.from_ndarray(np.zeros((1, count), np.float32), "flt", "mono")
                 silence.sample_rate, gap = frame.sample_rate, 0
                 yield silence
-            frame.pts = None  # times start again in a joined file
             yield frame
     if bad > (_BAD_PACKETS + _BAD_SHARE * good if good else 0):
         raise RecordingError(f"it is damaged: {bad} of {good + bad} packets cannot be decoded. Copy it again.")
+
+
+def _samples(frame: AudioFrame) -> NDArray[np.number]:
+    # Not through av.AudioResampler: it owns threads, and a forked child that frees it waits for them for ever.
+    array = frame.to_ndarray()
+    return array.T if frame.format.is_planar else array.reshape(-1, frame.layout.nb_channels)
 
 
 def ffmpeg_source(file: BinaryIO, stack: ExitStack, *, to_the_end: bool = False) -> Source:
@@ -105,10 +111,9 @@ def ffmpeg_source(file: BinaryIO, stack: ExitStack, *, to_the_end: bool = False)
 
     def read(first: int, last: int) -> Iterator[Samples]:
         stretches = groupby(chain([head], decoded), lambda f: (f.sample_rate, f.layout.nb_channels, f.format.name))
-        for (own_rate, width, _), frames in stretches:
-            convert = av.AudioResampler("flt", frame_size=_blocks.BLOCK_VALUES // 2 // max(width, channels))
-            blocks = (block for frame in chain(frames, [None]) for block in convert.resample(frame))  # None flushes
-            yield from conformed((block.to_ndarray().reshape(-1, width) for block in blocks), own_rate, rate, channels)
+        for (own_rate, _, _), frames in stretches:
+            blocks = (scaled(np.concatenate(some)) for some in batched(map(_samples, frames), 64, strict=False))
+            yield from conformed(blocks, own_rate, rate, channels)
 
     return Source(rate, channels, None, False, read)
 

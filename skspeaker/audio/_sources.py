@@ -10,29 +10,16 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
 from skspeaker.audio import _blocks
-from skspeaker.audio._blocks import EVERYTHING, Samples, Source, conformed, skipping
+from skspeaker.audio._blocks import EVERYTHING, Samples, Source, conformed, scaled, skipping
 from skspeaker.audio._decoders import Sound, ffmpeg_source, shorten_source, soundfile_source
 from skspeaker.audio._limits import check_limits
 from skspeaker.audio._recording import Place, RecordingError
-from skspeaker.audio._streams import Part, PartFile, flac_parts, mpeg_parts, ogg_parts, wav_parts
+from skspeaker.audio._streams import Part, PartFile, flac_parts, id3_bytes, mpeg_parts, ogg_parts, wav_parts
 
+_TAG_BYTES = 128  # an ID3v1 tag; more than this after the audio can mislead libsndfile
 _PARTS_BY_SIGNATURE = {b"OggS": ogg_parts, b"fLaC": flac_parts, b"RIFF": wav_parts}
-
-
-def scaled(samples: NDArray[np.number]) -> Samples:
-    """Samples as float32, with integers scaled to [-1, 1)."""
-    if samples.dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            return samples.astype(np.float32, copy=False)
-    bits = 8 * samples.dtype.itemsize
-    if bits == 64:  # no audio has 64 bits: these are 16 or 32-bit samples that were once a Python list
-        bits = 16 if np.abs(samples).max(initial=0) <= 2**15 else 32
-    result = samples.astype(np.float32)
-    result *= 2.0 ** (1 - bits)
-    return result - 1 if samples.dtype.kind == "u" else result
 
 
 def _array_source(samples: Any, rate: Any) -> Source:
@@ -86,8 +73,8 @@ def _with_every_part(source: Source, file: BinaryIO, find: Callable[[BinaryIO, i
     def read(first: int, last: int) -> Iterator[Samples]:
         promised = source.frames or 0
         if not (source.seeks and last <= promised):
-            parts = list(find(file, file.seek(0, os.SEEK_END)))
-            if len(parts) > 1 or any(part.stale_size or part.frames > promised for part in parts):
+            parts = list(find(file, size := file.seek(0, os.SEEK_END)))
+            if len(parts) > 1 or any(p.stale_size or p.frames > promised or size - p.stop > _TAG_BYTES for p in parts):
                 left = last - first
                 for block in _part_blocks(file, parts, source, first):
                     yield block[:left]
@@ -113,9 +100,13 @@ def _file_source(place: str | os.PathLike[str] | bytes, stack: ExitStack) -> Sou
     def opened() -> BinaryIO:
         return io.BytesIO(place) if isinstance(place, bytes) else stack.enter_context(path.open("rb"))
 
-    source, sound = _stream_source(opened(), stack, name=name)
-    other = opened()  # looking for parts must not move the decoder's handle
-    find = mpeg_parts if sound and sound.format == "MP3" else _PARTS_BY_SIGNATURE.get(other.read(4))
+    file, other = opened(), opened()  # looking for parts must not move the decoder's handle
+    other.seek(tag := id3_bytes(other.read(10)))
+    if (find := _PARTS_BY_SIGNATURE.get(other.read(4))) and tag:  # libsndfile would miscount by the tag's size
+        file, other = (io.BufferedReader(PartFile(handle, Part(tag, size))) for handle in (file, other))
+        name = None
+    source, sound = _stream_source(file, stack, name=name)
+    find = mpeg_parts if sound and sound.format == "MP3" else find
     return _with_every_part(source, other, find) if find else source
 
 

@@ -12,6 +12,7 @@ from typing import BinaryIO, NamedTuple, override
 
 _SEARCH_BYTES = 2**16
 _OGG_START = re.compile(b"OggS\0\2\0{8}")
+_OGG_AUDIO = re.compile(b"OggS\0[\0-\5](?!\0{8}|\xff{8})")
 _FLAC_START = re.compile(b"fLaC[\0\x80]\0\0\x22")
 _MPEG_START = re.compile(b"\xff[\xe2-\xfd]|ID3")
 _MPEG_SUMMARY = re.compile(b"\0(Xing|Info)\0\0\0|\0VBRI")
@@ -79,6 +80,12 @@ def _find(file: BinaryIO, mark: re.Pattern[bytes], start: int, size: int) -> int
     return size
 
 
+def id3_bytes(head: bytes) -> int:
+    """The size of the ID3 tag that begins so, or 0."""
+    is_tag = re.match(b"ID3[\2-\4]\0.[\0-\x7f]{4}", head, re.DOTALL)
+    return 10 + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1])) if is_tag else 0
+
+
 def ogg_parts(file: BinaryIO, size: int) -> Iterator[Part]:
     """The links of a chain. Streams that play together have their first pages together."""
     start = page = 0
@@ -86,7 +93,8 @@ def ogg_parts(file: BinaryIO, size: int) -> Iterator[Part]:
         while _OGG_START.match(head := _read(file, page, 27 + 255)) and len(head) > 27:
             page += 27 + head[26] + sum(head[27 : 27 + head[26]])
         page = _find(file, _OGG_START, page + 1, size)
-        yield Part(start, page)
+        if _find(file, _OGG_AUDIO, start, size) < page:  # a capture may end inside a link's headers
+            yield Part(start, page)
         start = page
 
 
@@ -140,9 +148,8 @@ def mpeg_parts(file: BinaryIO, size: int) -> Iterator[Part]:
     """Unbroken runs of frames of one kind. Without a summary frame, libsndfile guesses their length from the first."""
     stop = 0
     while (start := _find(file, _MPEG_START, stop, size)) < size:
-        head = _read(file, start, 48)
-        if re.match(b"ID3[\2-\4]\0.[\0-\x7f]{4}", head, re.DOTALL):
-            stop = start + 10 + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1]))
+        if tag := id3_bytes(head := _read(file, start, 48)):
+            stop = start + tag
             continue
         stop, count, padding = start, 0, _MPEG_PADDING if _MPEG_SUMMARY.search(head) else 0
         length, samples, kind = frame = _mpeg_frame(head[:4])
