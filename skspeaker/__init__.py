@@ -1,6 +1,7 @@
 """Speaker verification as scikit-learn estimators."""
 
-from skspeaker import datasets, metrics, plot
+from skspeaker import base, datasets, metrics, plot
+from skspeaker._runtime.version import __version__
 from skspeaker.audio import Recording, RecordingError, load_audio
 from skspeaker.features import (
     CMVNTransformer,
@@ -16,6 +17,7 @@ from skspeaker.features import (
     check_recordings,
 )
 from skspeaker.mixture import UBM, Statistics, UBMAdapter
+from skspeaker.model_selection import SpeakerKFold, eer_scorer, make_verification_scorer, min_dcf_scorer
 from skspeaker.persistence import load, save
 from skspeaker.scoring import (
     Augmenter,
@@ -23,18 +25,8 @@ from skspeaker.scoring import (
     ConditionalAdapter,
     FusedVerifier,
     ScoreNormalizer,
-    SpeakerKFold,
     TNormScorer,
     VerifierPipeline,
-    compare,
-    eer_scorer,
-    enroll,
-    identify,
-    make_verification_scorer,
-    min_dcf_scorer,
-    score_trials,
-    unenroll,
-    verify,
 )
 from skspeaker.systems import make_heq_system, make_msheq_system, make_verifier
 from skspeaker.vectors import (
@@ -46,8 +38,7 @@ from skspeaker.vectors import (
     PLDAScorer,
     SupervectorTransformer,
 )
-
-__version__ = "0.1.1"
+from skspeaker.verifier import compare, enroll, identify, score_trials, unenroll, verify
 
 __all__ = [
     "NAP",
@@ -80,6 +71,8 @@ __all__ = [
     "UBMAdapter",
     "VADTransformer",
     "VerifierPipeline",
+    "__version__",
+    "base",
     "check_recordings",
     "compare",
     "datasets",

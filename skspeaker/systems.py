@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from skspeaker._runtime.parameters import Seed
 from skspeaker.features import (
     CMVNTransformer,
     DeltaTransformer,
@@ -30,7 +32,7 @@ def make_msheq_system(
     conditional: bool = False,
     *,
     sample_rate: int | None = None,
-    random_state: Any = None,
+    random_state: Seed = None,
     n_jobs: int | None = -1,
     verbose: bool = False,
 ) -> Pipeline:
@@ -77,7 +79,7 @@ def make_msheq_system(
 def make_heq_system(
     *,
     sample_rate: int | None = None,
-    random_state: Any = None,
+    random_state: Seed = None,
     n_jobs: int | None = -1,
     verbose: bool = False,
 ) -> Pipeline:
@@ -114,7 +116,7 @@ def make_verifier(
     false_accept_rate: float = 0.01,
     *,
     sample_rate: int | None = None,
-    random_state: Any = None,
+    random_state: Seed = None,
     n_jobs: int | None = -1,
     verbose: bool = False,
 ) -> CalibratedVerifier:
@@ -125,10 +127,9 @@ def make_verifier(
     supervector, NAP, a cosine and adaptive S-norm, trained on degraded copies too. The band follows the sample
     rate, and the mixtures, NAP and the cohort follow the amount of data.
 
-    To search, take ``make_verifier().estimator``, which leaves out calibration. Keys worth searching there are
-    ``estimator__fusion__weights``, and under ``estimator__fusion__equalized__`` or ``...aligned__``:
-    ``vad__percentile``, ``supervector__n_components``, ``supervector__temperature``, ``nap__n_components``
-    and ``score__n_top``.
+    To search, take ``make_verifier().estimator``, which leaves out calibration. The ending of a key is enough, and
+    sets both views unless it names one. Worth searching: ``n_mfcc``, ``fusion__weights``, ``vad__percentile`` (or
+    ``aligned__vad__percentile``), ``supervector__n_components``, ``temperature``, ``nap__n_components`` and ``n_top``.
 
     Parameters
     ----------
@@ -153,10 +154,9 @@ def make_verifier(
         ("mfcc", MFCCTransformer(24, n_filters=40, include_c0="relative", **audio)),
         ("macv", MACVTransformer(**audio)),
     ]
-    cepstra = slice(24)
-    low_orders = [*range(8), *range(29, 37)]  # c0 to c7 and their deltas, which follow the MACVs
+    cepstra, low_orders = "mfcc__*", "*mfcc[0-7]"  # the second is c0 to c7 and their deltas
 
-    def view(vad: float, normalizer: Any, align_on: Any) -> Pipeline:
+    def view(vad: float, normalizer: BaseEstimator, align_on: str | None) -> Pipeline:
         supervector = SupervectorTransformer(
             "auto",
             relevance=2,

@@ -89,6 +89,16 @@ def test_scoring_changes_no_state_and_survives_pickle(model, staff):
     np.testing.assert_array_equal(model.transform(staff.data), scores)
 
 
+def attributes(value):
+    """The names of the attributes of every one of our estimators inside."""
+    if isinstance(value, BaseEstimator):
+        names = sorted(vars(value).keys() - {"training_names_"})  # that one has a default
+        yield names if type(value).__module__.startswith("skspeaker") else None
+        value = [getattr(value, name) for name in names]
+    for part in value if type(value) in (list, tuple) else ():
+        yield from attributes(part)
+
+
 def test_a_saved_model_gives_identical_scores(model, staff, tmp_path):
     if "EmbeddingTransformer" in repr(model):
         with pytest.raises(TypeError, match=r"EmbeddingTransformer\.encoder cannot be saved"):
@@ -97,6 +107,7 @@ def test_a_saved_model_gives_identical_scores(model, staff, tmp_path):
         return
     for original in (model, sk.enroll(model, staff.data, staff.target)):
         sk.save(original, tmp_path / "model")
+        assert list(attributes(sk.load(tmp_path / "model"))) == list(attributes(original))  # all state is declared
         np.testing.assert_array_equal(sk.load(tmp_path / "model").transform(staff.data), original.transform(staff.data))
 
 

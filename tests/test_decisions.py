@@ -1,13 +1,17 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from planted import speaker_vectors
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_info
 
+import skspeaker as sk
 from skspeaker import (
     NAP,
     CalibratedVerifier,
@@ -200,3 +204,35 @@ def test_speech_under_a_buzz_is_not_refused(office, staff):
     samples = load_audio(staff.data[0])[0]
     buzz = sum(np.sin(2 * np.pi * 120 * k * TIME[:16000]) for k in range(1, 32))
     assert verify(office, [(samples + buzz * samples.std() / buzz.std() / 2, 8000)], staff.target[:1]).all()
+
+
+def pooled():
+    return make_pipeline(sk.MFCCTransformer(), sk.FramePooler())
+
+
+def in_table(X):
+    return pd.DataFrame({"age": 30.0, "call": list(X)})
+
+
+def deviations(X):
+    return np.array([np.abs(np.fft.rfft(load_audio(x)[0][:16000].reshape(-1, 32))).std(axis=0) for x in X])
+
+
+def calibrating(*steps):
+    return CalibratedVerifier(make_pipeline(*steps, CosineScorer()))
+
+
+@pytest.mark.parametrize(
+    ("system", "form"),
+    [
+        (calibrating(make_column_transformer((pooled(), "call"), remainder="passthrough")), in_table),
+        (calibrating(FunctionTransformer(deviations)), list),
+        (make_pipeline(pooled(), calibrating()), list),
+    ],
+    ids=["a column of a table", "a step of the user's", "calibration as the last step"],
+)
+def test_any_composition_refuses_what_is_not_speech(system, form, voices, speech):
+    model = system.fit(form(voices.data), voices.target)
+    assert verify(model, form([speech]), voices.target[:1], threshold=-99).all()
+    with pytest.raises(RecordingError, match="recording 1: no speech"):
+        verify(model, form([speech, (STEADY["noise"], 8000)]), voices.target[:2], threshold=-99)

@@ -13,7 +13,8 @@ import soundfile
 
 import skspeaker
 from skspeaker import load_audio
-from skspeaker.datasets import make_voices
+from skspeaker.datasets import make_voices, read_scores
+from skspeaker.metrics import equal_error_rate
 
 matplotlib.use("agg")
 ROOT = Path(__file__).parents[1]
@@ -61,14 +62,16 @@ def test_a_pages_snippets_run_in_order(page, staff, capsys):
     for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(compile(snippet, page.name, "exec"), namespace)
     printed = capsys.readouterr().out.splitlines()
-    assert all(promised in printed for promised in re.findall(r"^print.*  # (\[.*\])$", text, re.MULTILINE))
+    promises = re.findall(r"^print.*  # (\[.*\])$", text, re.MULTILINE)
+    assert [line for line in printed if line in promises] == promises
+    assert promises or "\nassert " in text, "A page must promise a result, by a comment after print or by assert."
 
 
 def test_the_api_reference_lists_every_public_name():
     listed = set(re.findall(r"^(?:   |.. data:: )(\w+)$", (ROOT / "docs/api.md").read_text(), re.MULTILINE))
-    submodules = {"datasets", "metrics", "plot"}
+    submodules = {"base", "datasets", "metrics", "plot"}
     public = set(skspeaker.__all__).union(*(getattr(skspeaker, name).__all__ for name in submodules))
-    assert listed == public - submodules
+    assert listed == public - submodules - {"__version__"}
 
 
 def percentages(output):
@@ -86,8 +89,11 @@ def test_grid_search(run):
 
 
 def test_trial_list(run):
-    assert "EER" in run("trial_list.py")
-    assert len(Path("scores.tsv").read_text().splitlines()) == 1 + 30 * 29 // 2
+    overall = next(line for line in run("trial_list.py").splitlines() if line.startswith("overall")).split()
+    written = read_scores("scores.tsv")
+    assert len(written) == 30 * 29 // 2
+    assert float(overall[3]) == pytest.approx(100 * equal_error_rate(written.target, written.score), abs=0.01)
+    assert float(overall[3]) < 20
 
 
 def test_sklearn_pipelines(run):
@@ -97,7 +103,8 @@ def test_sklearn_pipelines(run):
 
 
 def test_neural_encoder(run, encoder):
-    assert len(percentages(run("neural_encoder.py", encoder))) == 2
+    neural, fused = percentages(run("neural_encoder.py", encoder))
+    assert fused < neural < 50  # the encoder is a toy, so our own views must help it
 
 
 def test_dask_cluster(run):
@@ -116,4 +123,8 @@ def test_reproduce_papers(run):
     Path("manifest.tsv").write_text("\n".join(rows))
     Path("trials").write_text("\n".join(trials))
     output = run("reproduce_papers.py", ".", 1)
-    assert (output.count("±"), output.count("paired"), len(list(Path().glob("det_*.png")))) == (32, 2, 3)
+    eers = [(name, float(eer)) for name, eer in re.findall(r"^\| (.+?) \| ([\d.]+) ±", output, re.MULTILINE)]
+    one_model, paper_b = dict(eers[:7]), dict(eers[-4:])
+    assert one_model["MSHEQ on both"] < one_model["MFCC + MACV"]  # what both papers found
+    assert paper_b["HEQ"] < paper_b["none"]
+    assert len(list(Path().glob("det_*.png"))) == 3

@@ -3,12 +3,14 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn import config_context
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import FeatureUnion, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+import skspeaker as sk
 from skspeaker import (
     CosineScorer,
     DeltaTransformer,
@@ -87,3 +89,16 @@ def test_bad_features_are_refused_by_recording(second):
 def test_another_width_is_refused_with_both_sizes():
     with pytest.raises(ValueError, match=r"28.*20"):
         HEQTransformer().fit([np.ones((4, 20))]).transform([np.ones((4, 28))])
+
+
+@pytest.mark.parametrize("working_memory", [0, 1024])
+def test_frames_keep_their_times_in_the_file(speech, working_memory):
+    samples = np.concatenate([speech[0], np.zeros(8000, np.float32), speech[0]])
+    with sklearn.config_context(working_memory=working_memory):
+        frames = sk.MFCCTransformer().fit_transform([sk.Recording((samples, 8000), start=1)])
+        kept = make_pipeline(sk.VADTransformer(), sk.VADTransformer()).fit_transform(frames)
+    (times,), (kept_times,) = frames.times, kept.times
+    np.testing.assert_allclose(times, 1.0125 + np.arange(len(times)) / 80)
+    np.testing.assert_array_equal(kept[0], frames[0][np.isin(times, kept_times)])
+    assert kept_times[0] < 2 < 3 < kept_times[-1]
+    assert not ((kept_times > 2.02) & (kept_times < 2.98)).any()

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from planted import speaker_vectors
+from sklearn.base import clone
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -28,7 +29,7 @@ from skspeaker import (
     min_dcf_scorer,
     save,
 )
-from skspeaker.scoring._rows import session_numbers
+from skspeaker.verifier._sessions import session_numbers
 
 
 @given(st.lists(st.tuples(st.integers(0, 7), st.integers(0, 2))), st.booleans())
@@ -94,8 +95,10 @@ def test_a_search_on_features_equals_one_on_audio(voices, staff, tmp_path):
     )
     np.testing.assert_array_equal(on_audio.cv_results_["mean_test_score"], on_frames.cv_results_["mean_test_score"])
     save(on_audio, tmp_path / "model")
+    best = clone(system).set_params(**on_audio.best_params_).fit(voices.data, voices.target)
+    expected = enroll(best, staff.data[::3], staff.target[::3]).transform(staff.data)
     for model in (on_audio, load(tmp_path / "model")):
-        assert enroll(model, staff.data, staff.target).score(staff.data, staff.target) == 1
+        np.testing.assert_array_equal(enroll(model, staff.data[::3], staff.target[::3]).transform(staff.data), expected)
 
 
 def test_scorers_work_in_the_other_tools(frames, voices):

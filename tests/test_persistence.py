@@ -95,12 +95,12 @@ def test_nothing_of_an_unenrolled_speaker_is_saved(make, recalibrate, voices, st
     model, name = make(random_state=0).fit(voices.data[:15], voices.target[:15]), voices.target[0]
     if recalibrate:
         model = sk.CalibratedVerifier(FrozenEstimator(model)).fit(staff.data, staff.target)
-    speaker = sk.scoring._unwrap.Chain(model).verifier.speakers_[name]
+    speaker = sk.verifier.Chain(model).verifier.speakers_[name]
     while isinstance(speaker, tuple):
         speaker = getattr(speaker, "model", speaker[0])
     traces = [name.encode(), name.encode("utf-32-le"), getattr(speaker, "sums", speaker).tobytes()]
     if make is sk.make_verifier:  # one of their recordings, in the cohort
-        traces.append(model.estimator_.estimator_["fusion"].estimators_[0]["score"]._z_items[0].tobytes())
+        traces.append(model.estimator_.estimator_["fusion"].estimators_[0]["score"].cohort_.z_items[0].tobytes())
     for saved, present in ((model, True), (sk.unenroll(model, [name]), False)):
         save(saved, tmp_path / "model")
         content = b"".join(entries(tmp_path / "model").values())
@@ -148,7 +148,8 @@ def npy(array):
             "newer.*Upgrade",
         ),
         ("model.json", lambda data: data.replace(b'"NAP"', b'"os.system"'), "not on the list"),
-        ("model.json", lambda data: data.replace(b'"n_components"', b'"transform"'), "replaces a method"),
+        ("model.json", lambda data: data.replace(b'"n_components"', b'"transform"'), "unknown key 'transform'"),
+        ("model.json", lambda data: data.replace(b'"verbose"', b'"score"'), "replaces a method"),
         ("0.npy", lambda data: npy(np.array([{}])), "not a plain array"),
         ("0.npy", lambda data: data.replace(b"'shape': (1,", b"'shape': (9,"), "size that it claims"),
         ("0.npy", lambda data: bytes(2**26), "past the limit"),
@@ -159,6 +160,30 @@ def test_a_changed_file_is_refused(sound, tmp_path, name, change, message):
     rewrite(tmp_path / "model", content | {name: change(content[name])})
     with pytest.raises(ValueError, match=message):
         load(tmp_path / "model")
+
+
+def objects(value):
+    """The state of each of our objects in a manifest."""
+    match value:
+        case {"object": [name, dict(state)]} if name != "Pipeline":
+            yield state
+    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from objects(part)
+
+
+def test_every_key_is_public_and_none_may_be_missing(sound, tmp_path):
+    content = entries(sound)
+    manifest = json.loads(content["model.json"])
+    assert manifest["versions"]["numpy"] == np.__version__
+    keys = [(state, key) for state in objects(manifest) for key in state if key != "speakers_"]
+    assert len(keys) > 20
+    for state, key in keys:
+        assert not key.startswith("_")
+        value = state.pop(key)
+        rewrite(tmp_path / "model", content | {"model.json": json.dumps(manifest)})
+        with pytest.raises(ValueError, match=f"lacks the key '{key}'"):
+            load(tmp_path / "model")
+        state[key] = value
 
 
 @given(st.data())
@@ -177,13 +202,11 @@ def test_damage_gives_our_error_or_the_same_model(sound, data):
 
 @given(st.data())
 def test_any_json_gives_our_error_or_an_estimator(sound, data):
-    kinds = st.sampled_from(
-        ["object", "record", "array", "dict", "list", "function", "range", "distribution", "random"]
-    )
-    leaves = st.integers() | st.none() | st.sampled_from(["NAP", "Bundle", "norm", "eval", "NormalizedSpeaker"])
+    kinds = st.sampled_from(["object", "array", "dict", "list", "function", "range", "distribution", "random"])
+    leaves = st.integers() | st.none() | st.sampled_from(["NAP", "Views", "norm", "eval", "NormalizedSpeaker"])
     values = st.recursive(leaves, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(kinds, inner, max_size=1))
     content, path = entries(sound), sound.with_name("forged")
-    model = {"object": ["NAP", {"mean_": data.draw(values)}]}
+    model = {"object": ["NAP", {"n_components": data.draw(values)}]}
     rewrite(path, content | {"model.json": json.dumps(json.loads(content["model.json"]) | {"model": model})})
     try:
         assert isinstance(load(path), sk.NAP)

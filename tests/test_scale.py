@@ -24,7 +24,7 @@ from skspeaker import (
     make_msheq_system,
     make_verifier,
 )
-from skspeaker._parallel import map_items
+from skspeaker._runtime.parallel import map_items
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ def test_temporary_files_have_no_name_even_while_in_use(voices, tmp_path, monkey
 def test_a_program_that_fails_waits_for_the_batch_under_way():
     program = """
 import threading, time
-from skspeaker._parallel import map_batches
+from skspeaker._runtime.parallel import map_batches
 begun = threading.Event()
 def work(number):
     if number == 0:

@@ -35,12 +35,29 @@ def test_one_recording_in_many_forms_gives_nearly_one_score(make, voices, speech
 @pytest.mark.parametrize(("n_speakers", "step"), [(1, 1), (2, 1), (5, 3)])
 def test_make_verifier_copes_with_very_little(voices, n_speakers, step):
     X, y = voices.data[: 3 * n_speakers : step], voices.target[: 3 * n_speakers : step]
-    assert sk.make_verifier(random_state=0).fit(X, y).score(X, y) == 1
+    model = sk.make_verifier(random_state=0).fit(X, y)
+    unheard = [sk.Recording(recording.path, start=0.4) for recording in X]
+    scores, strangers = model.transform(unheard), model.transform(voices.data[-9:])
+    assert model.predict(unheard).tolist() == y.tolist()
+    assert scores.max(axis=1).min() > np.median(strangers)
+
+
+def test_the_ending_of_a_key_is_enough_and_columns_follow_their_names(voices):
+    system = sk.make_verifier(random_state=0).estimator.set_params(n_mfcc=12, nap__n_components=3, recipes=[])
+    equalized, aligned = system.fit(voices.data, voices.target).estimator_["fusion"].estimators_
+    assert [len(view["nap"].components_) for view in (equalized, aligned)] == [3, 3]
+    names = aligned["normalize"].frame_names_in_
+    assert names[aligned["normalize"].columns_].tolist() == [f"mfcc__mfcc{k}" for k in range(12)]
+    low = [f"{delta}mfcc__mfcc{k}" for delta in ("", "delta_") for k in range(8)]
+    assert names[aligned["supervector"].columns_].tolist() == low
+    for key, message in (("n_components", "ambiguous"), ("n_mfcs", "Invalid parameter")):
+        with pytest.raises(ValueError, match=message):
+            system.set_params(**{key: 4})
 
 
 def test_a_large_corpus_is_trained_on_a_sample_and_enrolled_whole(voices, monkeypatch):
     model = sk.make_verifier(random_state=0).set_params(max_recordings=8)
-    monkeypatch.setattr(sk.scoring._unwrap, "_ENROLLED_AT_ONCE", 10)
+    monkeypatch.setattr(sk.verifier._chain, "_ENROLLED_AT_ONCE", 10)
     batched = model.fit(voices.data, voices.target).transform(voices.data[:2])
     monkeypatch.undo()
     np.testing.assert_allclose(

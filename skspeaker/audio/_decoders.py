@@ -11,8 +11,8 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from skspeaker._extras import import_extra
-from skspeaker._forks import in_forked_child
+from skspeaker._runtime.extras import import_extra
+from skspeaker._runtime.forks import in_forked_child
 from skspeaker.audio import _blocks
 from skspeaker.audio._blocks import EVERYTHING, Samples, Source, conformed, scaled, skipping
 from skspeaker.audio._errors import RecordingError

@@ -8,8 +8,9 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
+from skspeaker.audio._errors import RecordingError
 from skspeaker.audio._forms import is_audio_object, plain
-from skspeaker.audio._recording import Recording, RecordingError
+from skspeaker.audio._recording import Recording
 from skspeaker.audio._tables import from_row, table_rows
 
 _FORMS = 'paths, (samples, rate) tuples, {"array", "sampling_rate"} dicts or Recording objects'

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from skspeaker.audio._blocks import EVERYTHING, Samples, Source, resampled
+from skspeaker.audio._errors import RecordingError, naming
 from skspeaker.audio._inputs import as_recording
 from skspeaker.audio._limits import END_TOLERANCE_SECONDS, check_limits
-from skspeaker.audio._recording import Recording, RecordingError, naming
+from skspeaker.audio._recording import Recording
 from skspeaker.audio._segments import seekable
 from skspeaker.audio._sources import open_source
 

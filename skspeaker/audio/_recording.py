@@ -8,11 +8,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from skspeaker.audio._blocks import Samples
-from skspeaker.audio._errors import RecordingError, naming
-from skspeaker.audio._forms import Place, unpack
+from skspeaker.audio._forms import unpack
 from skspeaker.audio._limits import END_TOLERANCE_SECONDS
-
-__all__ = ["Place", "Recording", "RecordingError", "channel_index", "naming"]
 
 
 def channel_index(channel: Any) -> int | None:

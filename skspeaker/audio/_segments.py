@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from skspeaker._forks import in_forked_child
-from skspeaker._scratch import Scratch
+from skspeaker._runtime.forks import in_forked_child
+from skspeaker._runtime.scratch import Scratch
 from skspeaker.audio._blocks import BLOCK_VALUES, EVERYTHING, Samples, Source
+from skspeaker.audio._forms import Place
 from skspeaker.audio._limits import check_limits
-from skspeaker.audio._recording import Place, Recording
+from skspeaker.audio._recording import Recording
 from skspeaker.audio._sources import open_source
 
 _cache_lock = threading.Lock()

@@ -14,8 +14,9 @@ import soundfile
 from skspeaker.audio import _blocks
 from skspeaker.audio._blocks import EVERYTHING, Samples, Source, conformed, scaled, skipping
 from skspeaker.audio._decoders import Sound, ffmpeg_source, shorten_source, soundfile_source
+from skspeaker.audio._errors import RecordingError
+from skspeaker.audio._forms import Place
 from skspeaker.audio._limits import check_limits
-from skspeaker.audio._recording import Place, RecordingError
 from skspeaker.audio._streams import Part, PartFile, flac_parts, id3_bytes, mpeg_parts, ogg_parts, wav_parts
 
 _TAG_BYTES = 128  # an ID3v1 tag; more than this after the audio can mislead libsndfile

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skspeaker.audio._errors import RecordingError
 from skspeaker.audio._parts import UnclearColumnsError, find_parts, part_of
-from skspeaker.audio._recording import Recording, RecordingError
+from skspeaker.audio._recording import Recording
 
 
 class Row(NamedTuple):

@@ -12,7 +12,7 @@ from urllib.request import urlopen
 from sklearn.utils import Bunch
 from tqdm.utils import CallbackIOWrapper
 
-from skspeaker._progress import progress
+from skspeaker._runtime.progress import progress
 from skspeaker.datasets._bunch import make_bunch
 from skspeaker.datasets._folder import load_folder
 from skspeaker.datasets._tables._lines import StrPath

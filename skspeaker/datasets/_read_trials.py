@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from skspeaker._labels import mixes_negatives
+from skspeaker._runtime.labels import mixes_negatives
 from skspeaker.datasets._bunch import KEYWORD_COLUMNS
 from skspeaker.datasets._layouts import find_layout, is_value
 from skspeaker.datasets._tables._cells import unescape

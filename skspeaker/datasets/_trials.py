@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skspeaker._labels import IS_TARGET, mixes_negatives
+from skspeaker._runtime.labels import IS_TARGET, mixes_negatives
 from skspeaker.audio import channel_index
 from skspeaker.datasets._tables._cells import Texts, fold, text_array
 

@@ -8,10 +8,8 @@ from numpy.random import Generator
 from scipy import fft
 from sklearn.utils import Bunch, check_random_state
 
-from skspeaker._parameters import check_number
-from skspeaker.audio import Recording
-from skspeaker.audio._degradation import band_limit, clipping, equalizer
-from skspeaker.audio._sources import Samples
+from skspeaker._runtime.parameters import Seed, check_number
+from skspeaker.audio import Recording, Samples, band_limit, clipping, equalizer
 
 # Typical first four formants of six vowels, in Hz
 _VOWELS = np.array(
@@ -75,7 +73,7 @@ def make_voices(
     n_recordings: int = 1,
     seconds: float = 4,
     sample_rate: int = 8000,
-    random_state: Any = None,
+    random_state: Seed = None,
 ) -> Bunch:
     """Make synthetic speakers, each with a pitch and formants of their own.
 

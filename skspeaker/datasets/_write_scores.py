@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skspeaker._atomic import replacing
+from skspeaker._runtime.atomic import replacing
 from skspeaker.datasets._read_trials import read_scores
 from skspeaker.datasets._tables._cells import escape, nfc
 from skspeaker.datasets._tables._lines import StrPath, is_gzip

@@ -1,26 +1,36 @@
 """From recordings to frames of features."""
 
-from skspeaker.features._cmvn import CMVNTransformer
+from skspeaker.features._base import FrameTransformer
+from skspeaker.features._cmvn import CMVNTransformer, normalize
 from skspeaker.features._filters import DeltaTransformer, RASTATransformer
-from skspeaker.features._frames import Frames
+from skspeaker.features._frames import Frames, Track
+from skspeaker.features._framing import Framing, analyze
+from skspeaker.features._front_end import AudioTransformer, map_recordings, reading_order
 from skspeaker.features._heq import HEQTransformer
+from skspeaker.features._long import (
+    LONG_FRAMES,
+    Features,
+    Loaded,
+    LongFeatures,
+    Stored,
+    loaded,
+    map_columns,
+    stretches,
+    take_columns,
+)
 from skspeaker.features._macv import MACVTransformer
 from skspeaker.features._mfcc import MFCCTransformer
-from skspeaker.features._pooling import FramePooler
-from skspeaker.features._screening import check_recordings
+from skspeaker.features._pooling import FramePooler, Pooler
+from skspeaker.features._sampling import sample_frames
+from skspeaker.features._screening import JUDGED_FROM_SECONDS, STEADY, STEADY_DB, check_recordings, measure, too_short
 from skspeaker.features._union import FrontEndUnion
 from skspeaker.features._vad import VADTransformer
-
-__all__ = [
-    "CMVNTransformer",
-    "DeltaTransformer",
-    "FramePooler",
-    "Frames",
-    "FrontEndUnion",
-    "HEQTransformer",
-    "MACVTransformer",
-    "MFCCTransformer",
-    "RASTATransformer",
-    "VADTransformer",
-    "check_recordings",
-]
+from skspeaker.features._validation import (
+    INPUT_STATE,
+    Columns,
+    check_frames,
+    chosen_columns,
+    first_row,
+    holds_frames,
+    refuse_audio,
+)

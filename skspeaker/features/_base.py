@@ -1,15 +1,17 @@
 """Base classes of the steps that give `Frames`."""
 
-from typing import Any, Self, override
+from typing import Any, ClassVar, Self, override
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from skspeaker._parallel import map_items
-from skspeaker.audio._recording import naming
+from skspeaker._runtime.parallel import map_items
+from skspeaker._runtime.state import DeclaresState
+from skspeaker.audio import naming
 from skspeaker.features._frames import Frames, Track
 from skspeaker.features._long import Features, Loaded, loaded
-from skspeaker.features._validation import check_frames, holds_frames, input_names
+from skspeaker.features._validation import INPUT_STATE, FeatureNames, check_frames, holds_frames, input_names
 
 FITTED_ON_FRAMES = "This step was fitted on frames, but X is a table. For one recording's frames, pass [X]."
 
@@ -35,7 +37,8 @@ class KeepsFrames:
         return X
 
 
-class _TableTransformer(TransformerMixin, BaseEstimator):
+class _TableTransformer(DeclaresState, TransformerMixin, BaseEstimator):
+    _state: ClassVar[tuple[str, ...]] = INPUT_STATE
     _takes_tables = False
 
     def transform(self, X: Any) -> Any:
@@ -43,7 +46,11 @@ class _TableTransformer(TransformerMixin, BaseEstimator):
 
 
 class FrameTransformer(KeepsFrames, _TableTransformer):
-    """A step from frames to frames. Subclasses write `_transform_recording`."""
+    """The base class of steps from frames to frames.
+
+    A subclass writes ``_transform_recording(features, frame_rate)``, from one ``(n_frames, n_features)`` array to
+    another with as many frames, and ``_check_parameters`` if it has any.
+    """
 
     _gives_frames = staticmethod(holds_frames)
     _standardizes = False
@@ -57,11 +64,14 @@ class FrameTransformer(KeepsFrames, _TableTransformer):
         self._learn(check_frames(self, X, reset=True, tables=self._takes_tables))
         return self
 
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> FeatureNames:
         """The names of the output columns."""
         return input_names(self, input_features)
 
-    def _learn(self, X: Any) -> None:
+    def _check_parameters(self) -> None:
+        pass
+
+    def _learn(self, X: Frames | Features) -> None:
         pass
 
     def _to_frames(self, X: Any) -> Frames:

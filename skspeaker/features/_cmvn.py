@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from skspeaker._parameters import check_choice, check_number
+from skspeaker._runtime.parameters import check_choice, check_number
 from skspeaker.features._base import FITTED_ON_FRAMES, FeatureWiseTransformer
 from skspeaker.features._frames import Frames
 from skspeaker.features._long import Features, Loaded, map_columns, replace_columns, take_columns
-from skspeaker.features._validation import chosen_columns
+from skspeaker.features._validation import Columns, chosen_columns
 
 _VARIANCE_FLOOR = 1e-12  # a constant feature becomes 0, not NaN
 
@@ -47,7 +47,7 @@ class CMVNTransformer(FeatureWiseTransformer):
         False normalises the mean alone (CMN).
     window_seconds : float, optional
         Use a sliding window centred on each frame, instead of the whole recording.
-    columns : slice or list of int, optional
+    columns : names or patterns such as "mfcc*", positions or a slice, optional
         The features to normalise; the others pass unchanged. By default all.
     n_jobs, verbose
         As in `MFCCTransformer`.
@@ -64,6 +64,7 @@ class CMVNTransformer(FeatureWiseTransformer):
     array([-1.,  1.], dtype=float32)
     """
 
+    _state = ("columns_", "mean_", "scale_")
     _takes_tables = True
 
     def __init__(
@@ -71,7 +72,7 @@ class CMVNTransformer(FeatureWiseTransformer):
         with_std: bool = True,
         window_seconds: float | None = None,
         *,
-        columns: Any = None,
+        columns: Columns = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -89,22 +90,22 @@ class CMVNTransformer(FeatureWiseTransformer):
         check_choice(self, "with_std", (True, False))
         check_number(self, "window_seconds", strict=True, also=(None,))
 
-    def _learn(self, X: Any) -> None:
-        self._columns = chosen_columns(self, "columns")
+    def _learn(self, X: Frames | Features) -> None:
+        self.columns_ = chosen_columns(self, "columns")
         self.mean_ = self.scale_ = None
         if not isinstance(X, Frames):
             scaler = StandardScaler().fit(X)
             self.mean_, self.scale_ = scaler.mean_, scaler.scale_
 
-    def _transform_table(self, X: Any) -> Any:
+    def _transform_table(self, X: Features) -> Loaded:
         if self.mean_ is None:
             raise ValueError(FITTED_ON_FRAMES)
         scaled = (X - self.mean_) / (self.scale_ if self.with_std else 1)
-        return replace_columns(X, self._columns, scaled[:, self._columns])
+        return replace_columns(X, self.columns_, scaled[:, self.columns_])
 
     def _by_columns(self, features: Loaded, frame_rate: float) -> Loaded:
         seconds = self.window_seconds
         window = len(features) if seconds is None else max(2, round(seconds * frame_rate))
-        chosen = take_columns(features, self._columns)
+        chosen = take_columns(features, self.columns_)
         normalized = map_columns(lambda values, _: normalize(values, window, self.with_std), chosen)
-        return replace_columns(features, self._columns, normalized)
+        return replace_columns(features, self.columns_, normalized)

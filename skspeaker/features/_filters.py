@@ -1,13 +1,13 @@
 """Filters along time: deltas and RASTA."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
-from skspeaker._parameters import check_number
+from skspeaker._runtime.parameters import check_number
 from skspeaker.features._base import FeatureWiseTransformer
+from skspeaker.features._frames import Frames
 from skspeaker.features._long import Features, Loaded, join_columns, map_columns, take_columns
-from skspeaker.features._validation import chosen_columns
+from skspeaker.features._validation import Columns, FeatureNames, chosen_columns
 
 
 def slope(features: Features, width: int) -> Features:
@@ -33,7 +33,7 @@ class DeltaTransformer(FeatureWiseTransformer):
         1 appends deltas; 2 also appends their deltas.
     width : int, default=2
         The number of frames on each side.
-    columns : slice or list of int, optional
+    columns : names or patterns such as "mfcc*", positions or a slice, optional
         The features to differentiate. By default all.
     n_jobs, verbose
         As in `MFCCTransformer`.
@@ -45,10 +45,17 @@ class DeltaTransformer(FeatureWiseTransformer):
     array([4., 1.], dtype=float32)
     """
 
+    _state = ("columns_",)
     _needs_every_frame = True
 
     def __init__(
-        self, order: int = 1, *, width: int = 2, columns: Any = None, n_jobs: int | None = None, verbose: bool = False
+        self,
+        order: int = 1,
+        *,
+        width: int = 2,
+        columns: Columns = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.order = order
         self.width = width
@@ -56,20 +63,20 @@ class DeltaTransformer(FeatureWiseTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> FeatureNames:
         """The input's names, then the same with ``delta_`` in front."""
         names = super().get_feature_names_out(input_features)
-        return np.concatenate([names, *("delta_" * (k + 1) + names[self._columns] for k in range(self.order))])
+        return np.concatenate([names, *("delta_" * (k + 1) + names[self.columns_] for k in range(self.order))])
 
     def _check_parameters(self) -> None:
         check_number(self, "order", 0, integer=True)
         check_number(self, "width", 1, integer=True)
 
-    def _learn(self, X: Any) -> None:
-        self._columns = chosen_columns(self, "columns")
+    def _learn(self, X: Frames | Features) -> None:
+        self.columns_ = chosen_columns(self, "columns")
 
     def _by_columns(self, features: Loaded, frame_rate: float) -> Loaded:
-        parts = [take_columns(features, self._columns)]
+        parts = [take_columns(features, self.columns_)]
         for _ in range(self.order):
             parts.append(map_columns(lambda values, _: slope(values, self.width), parts[-1]))
         return join_columns([features, *parts[1:]])

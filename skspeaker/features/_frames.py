@@ -4,15 +4,15 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import get_config
 
-from skspeaker._scratch import Scratch
+from skspeaker._runtime.scratch import Scratch, StoredArray
 from skspeaker.audio import RecordingError
-from skspeaker.features._long import Features, Loaded, join_columns, loaded, map_columns, take_columns
+from skspeaker.features._long import Features, Loaded, Stored, join_columns, loaded, map_columns, take_columns
 
 MAX_FEATURE = 1e15  # squares must fit float32
 
@@ -20,23 +20,38 @@ MAX_FEATURE = 1e15  # squares must fit float32
 class Track(NamedTuple):
     """One recording's frames and what travels with them. The arrays may be on disk."""
 
-    features: Any
-    energy: Any = None
+    features: Stored
+    energy: Features | StoredArray | None = None
+    numbers: Features | StoredArray | None = None  # of the frames that are left, if any were dropped
+    first_time: float = 0  # the centre of frame number 0, in seconds of the file
     id: str | None = None
     file: str | None = None
     channel: int | None = None
-    meta: Any = None
+    meta: dict[str, Any] | None = None
     origin: Hashable = None
-    label: Any = None  # its place in the index of the Series or DataFrame that it came from
+    label: Hashable = None  # its place in the index of the Series or DataFrame that it came from
 
     @property
     def name(self) -> str | None:
         return self.file or self.id
 
+    def times(self, frame_rate: float) -> NDArray[np.float64]:
+        numbers = np.arange(len(self.features)) if self.numbers is None else np.asarray(self.numbers)
+        return self.first_time + numbers.astype(np.float64) / frame_rate
+
+    def only(self, keep: NDArray[np.bool_]) -> Track:
+        """The track with some of its frames."""
+        numbers = np.flatnonzero(keep).astype(np.float32) if self.numbers is None else np.asarray(self.numbers)[keep]
+        features = map_columns(lambda values, _: values.compress(keep, axis=0), loaded(self.features))
+        return self._replace(features=features, energy=np.asarray(self.energy)[keep], numbers=numbers)
+
+
+def _arrays(track: Track) -> dict[str, Features]:
+    return {name: part for name, part in zip(track._fields, track[:3], strict=False) if isinstance(part, np.ndarray)}
+
 
 def _on_disk(track: Track, scratch: Scratch) -> Track:
-    features, energy = (scratch.append(part) if isinstance(part, np.ndarray) else part for part in track[:2])
-    return track._replace(features=features, energy=energy)
+    return track._replace(**{name: scratch.append(array) for name, array in _arrays(track).items()})  # type: ignore[arg-type]
 
 
 def _stored(tracks: Iterable[Track]) -> list[Track]:
@@ -45,7 +60,7 @@ def _stored(tracks: Iterable[Track]) -> list[Track]:
     tracks = iter(tracks)
     for track in tracks:
         collected.append(track)
-        room -= sum(part.nbytes for part in track[:2] if isinstance(part, np.ndarray))
+        room -= sum(array.nbytes for array in _arrays(track).values())
         if room < 0:
             scratch = Scratch()
             collected = [_on_disk(track, scratch) for track in collected]
@@ -53,7 +68,7 @@ def _stored(tracks: Iterable[Track]) -> list[Track]:
     return collected
 
 
-def _checked(index: int, array: Any, energy: Any, id: Any, meta: Any) -> Track:
+def _checked(index: int, first_time: float, array: Any, energy: Any, id: Any, meta: Any) -> Track:
     with np.errstate(over="ignore"):
         features = np.asarray(array, dtype=np.float32)
     if features.ndim != 2 or not features.size:
@@ -67,7 +82,7 @@ def _checked(index: int, array: Any, energy: Any, id: Any, meta: Any) -> Track:
         energy = np.asarray(energy, dtype=np.float32)
         if energy.shape != features.shape[:1] or not np.isfinite(energy).all():
             raise RecordingError("log_energy must hold one finite value for each frame.", index, id)
-    return Track(features, energy, None if id is None else str(id), meta=meta)
+    return Track(features, energy, None, first_time, None if id is None else str(id), meta=meta)
 
 
 class Frames:
@@ -120,7 +135,7 @@ class Frames:
         columns = [[None] * len(arrays) if column is None else column for column in (log_energy, ids, meta)]
         if not arrays or any(len(column) != len(arrays) for column in columns):
             raise ValueError("Frames needs at least one array, and one log_energy, id and meta for each.")
-        self._tracks = [_checked(i, *row) for i, row in enumerate(zip(arrays, *columns, strict=True))]
+        self._tracks = [_checked(i, 0.5 / frame_rate, *row) for i, row in enumerate(zip(arrays, *columns, strict=True))]
         self._width = self._tracks[0].features.shape[1]
         for index, track in enumerate(self._tracks):
             if track.features.shape[1] != self._width:
@@ -131,16 +146,16 @@ class Frames:
                     track.id,
                 )
         self.frame_rate = frame_rate
-        self.feature_names: Any = None
+        self.feature_names: NDArray[np.object_] | None = None
 
     @classmethod
-    def _collect(cls, tracks: Iterable[Track], frame_rate: float, names: Any) -> Frames:
+    def _collect(cls, tracks: Iterable[Track], frame_rate: float, names: NDArray[np.object_] | None) -> Frames:
         """Frames from tracks that need no checking."""
         frames = cls.__new__(cls)
         frames.frame_rate = frame_rate
         return frames._derive(tracks, names)
 
-    def _derive(self, tracks: Iterable[Track], names: Any) -> Frames:
+    def _derive(self, tracks: Iterable[Track], names: NDArray[np.object_] | None) -> Frames:
         """The same recordings with new features."""
         derived = copy(self)
         derived._tracks = _stored(tracks)
@@ -148,7 +163,7 @@ class Frames:
         derived.feature_names = names
         return derived
 
-    def _map(self, function: Callable[[Loaded], Loaded], names: Any) -> Frames:
+    def _map(self, function: Callable[[Loaded], Loaded], names: NDArray[np.object_] | None) -> Frames:
         return self._derive((t._replace(features=function(loaded(t.features))) for t in self._tracks), names)
 
     @property
@@ -165,6 +180,11 @@ class Frames:
     def log_energy(self) -> list[Features | None]:
         """The natural logarithm of each frame's energy, for each recording."""
         return [None if track.energy is None else np.asarray(track.energy) for track in self._tracks]
+
+    @property
+    def times(self) -> list[NDArray[np.float64]]:
+        """The centre of each frame in seconds of its file, for each recording. Dropping frames moves no other."""
+        return [track.times(self.frame_rate) for track in self._tracks]
 
     @property
     def ids(self) -> list[str | None]:
@@ -202,7 +222,7 @@ class Frames:
 
     __rmul__ = __mul__
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+    def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
         raise TypeError(
             "Frames hold a whole array for each recording, so they are not a table and cannot become an "
             "array or pandas output. Pool frames first, with FramePooler or SupervectorTransformer; "

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from skspeaker._parallel import slices
-from skspeaker.audio import RecordingError
-from skspeaker.audio._sources import Samples
+from skspeaker._runtime.parallel import slices
+from skspeaker.audio import RecordingError, Samples
 from skspeaker.features._long import Features, Loaded, RowStack
 
 _BLOCK_SAMPLES = 2**16  # frames x length in one block: their spectra stay in cache

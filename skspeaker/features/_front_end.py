@@ -2,24 +2,23 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skspeaker._parallel import map_items
-from skspeaker._parameters import check_number
-from skspeaker.audio import Recording
-from skspeaker.audio._hum import remove_hum
-from skspeaker.audio._inputs import as_recordings
-from skspeaker.audio._limits import MAX_RATE, MIN_RATE
-from skspeaker.audio._loading import native_rate, stream_audio
-from skspeaker.audio._recording import naming
+from skspeaker._runtime.parallel import map_items
+from skspeaker._runtime.parameters import check_number
+from skspeaker._runtime.state import DeclaresState
+from skspeaker.audio import MAX_RATE, MIN_RATE, Recording, as_recordings, naming, native_rate, remove_hum, stream_audio
 from skspeaker.features._base import KeepsFrames
 from skspeaker.features._frames import Frames, Track
 from skspeaker.features._framing import Framing, Kernel, analyze
 from skspeaker.features._long import Features, Loaded, join_columns
+from skspeaker.features._validation import FeatureNames
 
 MAX_LEARNED_RATE = 16000
 TELEPHONE_RATE = 8000
@@ -30,20 +29,20 @@ def default_band(rate: int) -> tuple[float, float]:
     return (0.03 * rate, 0.435 * rate) if rate <= TELEPHONE_RATE else (40, 0.475 * rate)
 
 
-def _call_named(function: Callable[[Recording], Any], work: tuple[int, Recording]) -> Any:
+def _call_named[T](function: Callable[[Recording], T], work: tuple[int, Recording]) -> T:
     with naming(work[1], work[0]):
         return function(work[1])
 
 
 def reading_order(recordings: Sequence[Recording]) -> list[int]:
     """Positions with the segments of each file together, so that it is decoded once."""
-    first: dict[Any, int] = {}
+    first: dict[str | int, int] = {}
     return sorted(range(len(recordings)), key=lambda i: first.setdefault(recordings[i].file or i, i))
 
 
-def map_recordings(
-    function: Callable[[Recording], Any], recordings: Sequence[Recording], order: Sequence[int], owner: Any
-) -> Iterator[Any]:
+def map_recordings[T](
+    function: Callable[[Recording], T], recordings: Sequence[Recording], order: Sequence[int], owner: Any
+) -> Iterator[T]:
     """Yield `function(recording)` in the given order, naming any recording that fails."""
     return map_items(partial(_call_named, function), [(i, recordings[i]) for i in order], owner, batch_size=8)
 
@@ -54,9 +53,10 @@ def lowest_rate(recordings: Sequence[Recording]) -> int:
     return min(MAX_LEARNED_RATE, *map_recordings(native_rate, recordings, sorted(distinct.values()), None))
 
 
-class AudioTransformer(TransformerMixin, BaseEstimator):
-    """A step that takes recordings and works at `sample_rate_`."""
+class AudioTransformer(DeclaresState, TransformerMixin, BaseEstimator):
+    """A step that declares that it reads audio: it takes recordings, and works at `sample_rate_`."""
 
+    _state: ClassVar[tuple[str, ...]] = ("sample_rate_",)
     sample_rate: int | None
     _learns_from = "nothing"
 
@@ -69,7 +69,7 @@ class AudioTransformer(TransformerMixin, BaseEstimator):
         """The frequencies that a recording must hold."""
         return default_band(self.sample_rate_)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         tags.input_tags.string = True
@@ -107,7 +107,7 @@ class FrontEnd(KeepsFrames, AudioTransformer):
         """Adjust a whole recording's features."""
         return features
 
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> FeatureNames:
         """``mfcc1``, ``mfcc2`` and so on, or the like."""
         check_is_fitted(self, "sample_rate_")
         return np.array(self._names(), dtype=object)
@@ -125,10 +125,12 @@ def _track(front_ends: Sequence[FrontEnd], framing: Framing, kernels: list[Kerne
         blocks = remove_hum(blocks, framing.rate)
     parts, energy = analyze(blocks, framing, kernels)
     features = join_columns([step._finish(part, energy) for step, part in zip(front_ends, parts, strict=True)])
-    return Track(features, energy, recording.id, recording.file, recording.channel, recording.meta, recording.origin)
+    first = (recording.start or 0) + framing.length / 2 / framing.rate
+    about = {name: getattr(recording, name) for name in ("id", "file", "channel", "meta", "origin")}
+    return Track(features, energy, first_time=first, **about)
 
 
-def extract(front_ends: Sequence[FrontEnd], X: Any, owner: Any) -> Frames:
+def extract(front_ends: Sequence[FrontEnd], X: Any, owner: BaseEstimator) -> Frames:
     """Decode each recording once, for front ends that share a framing. `owner` names the features."""
     names, framing = owner.get_feature_names_out(), front_ends[0]._framing()
     recordings = as_recordings(X, front_ends[0].sample_rate)

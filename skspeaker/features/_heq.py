@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from skspeaker._parallel import slices
-from skspeaker._parameters import check_choice, check_number
+from skspeaker._runtime.parallel import slices
+from skspeaker._runtime.parameters import check_choice, check_number
 from skspeaker.features._base import FITTED_ON_FRAMES, FeatureWiseTransformer
 from skspeaker.features._frames import Frames
 from skspeaker.features._long import (
@@ -86,6 +86,7 @@ class HEQTransformer(FeatureWiseTransformer):
     array([ 0.  ,  0.97, -0.97], dtype=float32)
     """
 
+    _state = ("quantiles_",)
     _takes_tables = True
     _standardizes = True
 
@@ -115,7 +116,7 @@ class HEQTransformer(FeatureWiseTransformer):
         elif not np.isfinite(self.reference.ppf(0.5)):
             raise ValueError("HEQTransformer: reference has no finite median. Check its parameters.")
 
-    def _learn(self, X: Any) -> None:
+    def _learn(self, X: Frames | Features) -> None:
         self.quantiles_: Any = None
         if self.reference == "learned" or not isinstance(X, Frames):
             sample = np.sort(sample_frames(X, _REFERENCE_FRAMES).T.astype(np.float64))
@@ -131,7 +132,7 @@ class HEQTransformer(FeatureWiseTransformer):
         rows = np.broadcast_to(probabilities, (len(quantiles), probabilities.shape[-1]))
         return np.array([np.interp(p, grid, q) for p, q in zip(rows, quantiles, strict=True)])
 
-    def _transform_table(self, X: Any) -> Any:
+    def _transform_table(self, X: Features) -> Loaded:
         if self.quantiles_ is None:
             raise ValueError(FITTED_ON_FRAMES)
         probabilities = np.empty(X.shape[::-1])

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from skspeaker._parallel import slices
-from skspeaker._scratch import Scratch, StoredArray
+from skspeaker._runtime.parallel import slices
+from skspeaker._runtime.scratch import Scratch, StoredArray
 
 type Features = NDArray[np.float32]
 type Loaded = Features | LongFeatures

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from skspeaker._parameters import check_number
-from skspeaker.audio._sources import Samples
+from skspeaker._runtime.parameters import check_number
+from skspeaker.audio import Samples
 from skspeaker.features._framing import POWER_FLOOR, Framing, Kernel, power_spectrum
 from skspeaker.features._front_end import FrontEnd
 from skspeaker.features._long import Features

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from skspeaker._parameters import check_choice, check_number
-from skspeaker.audio._sources import Samples
+from skspeaker._runtime.parameters import check_choice, check_number
+from skspeaker.audio import Samples
 from skspeaker.features._framing import DIGITAL_SILENCE, POWER_FLOOR, Framing, Kernel, power_spectrum
 from skspeaker.features._front_end import FrontEnd, default_band
 from skspeaker.features._long import Features, Loaded, map_columns, replace_columns, take_columns

@@ -1,15 +1,18 @@
 """From frames to one vector for each recording."""
 
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from skspeaker._runtime.state import DeclaresState
 from skspeaker.features._frames import Frames
-from skspeaker.features._long import Stored, column_groups, loaded
-from skspeaker.features._validation import check_frames, input_names
+from skspeaker.features._long import Features, Stored, column_groups, loaded
+from skspeaker.features._validation import INPUT_STATE, FeatureNames, check_frames, input_names
 
-_STATISTICS: dict[str, Any] = {
+_STATISTICS: dict[str, Callable[..., Features]] = {
     "mean": np.mean,
     "std": np.std,
     "median": np.median,
@@ -34,8 +37,10 @@ class _PandasOutput(TransformerMixin, BaseEstimator):
         return self._pool(X)
 
 
-class Pooler(_KeepsIndex, _PandasOutput):
+class Pooler(DeclaresState, _KeepsIndex, _PandasOutput):
     """A step from frames to vectors. Subclasses write `_pool`."""
+
+    _state: ClassVar[tuple[str, ...]] = INPUT_STATE
 
 
 class FramePooler(Pooler):
@@ -55,7 +60,7 @@ class FramePooler(Pooler):
 
     _learns_from = "nothing"
 
-    def __init__(self, statistics: Any = ("mean", "std")) -> None:
+    def __init__(self, statistics: Sequence[str] = ("mean", "std")) -> None:
         self.statistics = statistics
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -64,16 +69,16 @@ class FramePooler(Pooler):
         self._frames(X, reset=True)
         return self
 
-    def _pool(self, X: Any) -> Any:
+    def _pool(self, X: Any) -> Features:
         functions = [_STATISTICS[name] for name in self._names()]
 
-        def pooled(features: Stored) -> Any:
+        def pooled(features: Stored) -> Features:
             groups = (np.ascontiguousarray(values.T) for values, _ in column_groups(loaded(features)))
             return np.hstack([[pool(values, axis=1) for pool in functions] for values in groups]).ravel()
 
         return np.array([pooled(track.features) for track in self._frames(X, reset=False)._tracks])
 
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> FeatureNames:
         """``mean_mfcc1`` and so on."""
         return np.concatenate([f"{name}_" + input_names(self, input_features) for name in self._names()])
 
@@ -83,7 +88,7 @@ class FramePooler(Pooler):
             raise ValueError(f"FramePooler: statistics must be among {list(_STATISTICS)}; got {self.statistics!r}.")
         return names
 
-    def _frames(self, X: Any, reset: bool) -> Any:
+    def _frames(self, X: Any, reset: bool) -> Frames:
         frames = check_frames(self, X, reset=reset, tables=False)
         if frames.standardized:
             raise ValueError(

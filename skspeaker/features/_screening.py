@@ -8,11 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skspeaker.audio import Recording, RecordingError
-from skspeaker.audio._hum import remove_hum
-from skspeaker.audio._inputs import as_recordings
-from skspeaker.audio._loading import check_band, native_rate, stream_audio
-from skspeaker.audio._sources import Samples
+from skspeaker.audio import (
+    Recording,
+    RecordingError,
+    Samples,
+    as_recordings,
+    check_band,
+    native_rate,
+    remove_hum,
+    stream_audio,
+)
 from skspeaker.features._framing import DIGITAL_SILENCE, Framing, analyze
 from skspeaker.features._front_end import TELEPHONE_RATE, default_band, map_recordings, reading_order
 from skspeaker.features._long import Features, column_groups

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from skspeaker._parameters import check_number
+from skspeaker._runtime.parameters import check_number
 from skspeaker.audio import RecordingError
 from skspeaker.features._base import FrameTransformer
 from skspeaker.features._frames import Track
 from skspeaker.features._framing import DIGITAL_SILENCE, NO_SPEECH
-from skspeaker.features._long import Features, loaded, map_columns
+from skspeaker.features._long import Features
 
 _LOUD_PERCENTILE = 95  # not the maximum: one click must not silence a file
 _NEPERS_PER_DECIBEL = np.log(10) / 10
@@ -66,7 +66,4 @@ class VADTransformer(FrameTransformer):
                 "VADTransformer needs each frame's energy. Use the output of MFCCTransformer, or "
                 "Frames(arrays, log_energy=...), or leave this step out."
             )
-        energy = np.asarray(track.energy)
-        keep = loud_frames(energy, self.percentile, self.range_db)
-        features = map_columns(lambda values, _: values.compress(keep, axis=0), loaded(track.features))
-        return track._replace(features=features, energy=energy[keep])
+        return track.only(loud_frames(np.asarray(track.energy), self.percentile, self.range_db))

@@ -1,5 +1,8 @@
 """What the steps after the front end accept: frames, or an ordinary table."""
 
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -7,8 +10,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skspeaker.audio._inputs import is_column_of_recordings, is_one_recording, only_column
+from skspeaker.audio import is_column_of_recordings, is_one_recording, only_column
 from skspeaker.features._frames import Frames
+
+INPUT_STATE = ("n_features_in_", "feature_names_in_", "frame_names_in_")  # what `check_frames` records
+type Columns = str | slice | Sequence[int] | Sequence[str] | None
+type FeatureNames = NDArray[np.object_]
 
 
 def first_row(X: Any) -> Any:
@@ -54,7 +61,7 @@ def check_frames(estimator: BaseEstimator, X: Any, *, reset: bool, tables: bool 
         raise ValueError("X holds no recordings. Check the mask that selected them.")
     if reset:
         estimator.n_features_in_ = frames.shape[1]
-        estimator._frame_names = frames.feature_names
+        estimator.frame_names_in_ = frames.feature_names
         vars(estimator).pop("feature_names_in_", None)
     elif frames.shape[1] != estimator.n_features_in_:
         raise ValueError(
@@ -67,14 +74,18 @@ def check_frames(estimator: BaseEstimator, X: Any, *, reset: bool, tables: bool 
 def chosen_columns(estimator: BaseEstimator, name: str) -> NDArray[np.intp]:
     """The positions that a parameter selects among a fitted step's input columns. None selects all."""
     selection = getattr(estimator, name)
+    names = input_names(estimator, None)
     try:
-        columns = np.arange(estimator.n_features_in_)[slice(None) if selection is None else selection]
+        if (patterns := np.atleast_1d(selection)).dtype.kind == "U":
+            matches = [[k for k, name in enumerate(names) if fnmatchcase(name, pattern)] for pattern in patterns]
+            selection = list(dict.fromkeys(chain(*matches))) if all(matches) else []
+        columns = np.arange(len(names))[slice(None) if selection is None else selection]
     except IndexError, TypeError:
-        columns = np.empty(0)
+        columns = np.empty(0, np.intp)
     if columns.ndim != 1 or not len(columns):
         raise ValueError(
-            f"{type(estimator).__name__}: {name} must be a slice or a list of positions among the "
-            f"{estimator.n_features_in_} features; got {selection!r}."
+            f"{type(estimator).__name__}: {name} must be a slice, or positions or patterns of names among the "
+            f"{len(names)} features ({names[0]} to {names[-1]}); got {getattr(estimator, name)!r}."
         )
     return columns
 
@@ -84,11 +95,11 @@ def input_names(estimator: BaseEstimator, input_features: Any) -> NDArray[np.obj
     check_is_fitted(estimator, "n_features_in_")
     columns = getattr(estimator, "feature_names_in_", None)
     if input_features is None:
-        input_features = columns if columns is not None else getattr(estimator, "_frame_names", None)
+        input_features = columns if columns is not None else getattr(estimator, "frame_names_in_", None)
     elif columns is not None and not np.array_equal(columns, input_features):
         raise ValueError("input_features is not equal to feature_names_in_.")
     if input_features is None:
         input_features = [f"x{column}" for column in range(estimator.n_features_in_)]
-    if len(input_features) != estimator.n_features_in_:
+    if np.size(input_features) != estimator.n_features_in_:
         raise ValueError(f"input_features should have length equal to {estimator.n_features_in_}.")
     return np.asarray(input_features, dtype=object)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skspeaker._labels import IS_TARGET, mixes_negatives
+from skspeaker._runtime.labels import IS_TARGET, mixes_negatives
 
 
 def check_trials(y_true: ArrayLike, y_score: ArrayLike) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:

@@ -5,30 +5,29 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.utils import Tags
 
-from skspeaker._parallel import map_items, slices
-from skspeaker._parameters import check_choice, check_number
-from skspeaker.features._long import stretches
-from skspeaker.features._validation import check_frames
+from skspeaker._runtime.parallel import map_items, slices
+from skspeaker._runtime.parameters import Seed, check_choice, check_number
+from skspeaker.features import Stored, check_frames, stretches
 from skspeaker.mixture._background import OnBackground, each_recording
-from skspeaker.mixture._gaussians import Floats, Gaussians, coefficients
+from skspeaker.mixture._gaussians import Doubles, Floats, Gaussians, coefficients
 from skspeaker.mixture._likelihood_ratio import mean_log_ratios
 from skspeaker.mixture._statistics import Statistics
-from skspeaker.scoring._rows import group_rows, take
-from skspeaker.scoring._verifier import Groups, Pairs, Verifier
+from skspeaker.mixture._ubm import UBM
+from skspeaker.verifier import Groups, Name, Names, Pairs, Positions, Scores, Verifier, group_rows, take
 
 _SPEAKERS_AT_ONCE = 512
 
 
 def map_adapt(
-    background: Gaussians, statistics: Statistics, relevance: float, weights: bool, variance_floor: Any
-) -> tuple[Any, Any, Any]:
+    background: Gaussians, statistics: Statistics, relevance: float, weights: bool, variance_floor: Doubles | None
+) -> tuple[Doubles, Doubles, Doubles]:
     """A speaker's weights, means and variances. Variances are adapted only if a floor is given for them."""
     counts = statistics.counts[:, None]
     means = (statistics.sums + relevance * background.means) / (counts + relevance)
     shares, variances = background.weights, background.variances
-    if variance_floor is not None:
+    if variance_floor is not None and statistics.squares is not None:
         squares = (statistics.squares + relevance * (variances + background.means**2)) / (counts + relevance)
         variances = np.maximum(squares - means**2, variance_floor)
     if weights:
@@ -38,13 +37,15 @@ def map_adapt(
     return shares, means, variances
 
 
-def _ratios(gaussians: Gaussians, changes: Floats, top: int, work: tuple[Any, Any]) -> Any:
+def _ratios(gaussians: Gaussians, changes: Floats, top: int, work: tuple[Stored, Positions | None]) -> Doubles:
     frames, columns = work
     changes = changes if columns is None else changes.take(columns, 2)
-    return sum(mean_log_ratios(gaussians, changes, top, part) * (len(part) / len(frames)) for part in stretches(frames))
+    return np.sum(
+        [mean_log_ratios(gaussians, changes, top, part) * (len(part) / len(frames)) for part in stretches(frames)], 0
+    )
 
 
-class UBMAdapter(Verifier, OnBackground):
+class UBMAdapter(Verifier[list[Stored], Statistics], OnBackground):
     """The GMM-UBM verifier of Reynolds, Quatieri and Dunn (2000).
 
     A speaker is the background model with its means moved by MAP: (F + r m) / (n + r). A score is the
@@ -89,7 +90,7 @@ class UBMAdapter(Verifier, OnBackground):
 
     def __init__(
         self,
-        n_components: Any = 128,
+        n_components: int | str = 128,
         *,
         relevance: float = 16,
         n_top: int | None = 5,
@@ -97,8 +98,8 @@ class UBMAdapter(Verifier, OnBackground):
         adapt_variances: bool = False,
         max_iter: int = 0,
         max_frames: int | None = None,
-        ubm: Any = None,
-        random_state: Any = None,
+        ubm: UBM | None = None,
+        random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -120,22 +121,24 @@ class UBMAdapter(Verifier, OnBackground):
         check_choice(self, "adapt_weights", (False, True))
         check_choice(self, "adapt_variances", (False, True))
 
-    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+    def _fit(self, X: Any, y: Names) -> list[Stored]:
         self._check_parameters()
         X = check_frames(self, X, reset=True)
         self._fit_ubm(X)
         return each_recording(X)
 
-    def _represent(self, X: Any) -> Any:
+    def _represent(self, X: Any) -> list[Stored]:
         return self._recordings(X)
 
-    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
+    def _speakers(
+        self, items: list[Stored], groups: Groups, names: Sequence[Name | None], olds: Sequence[Statistics | None]
+    ) -> list[Statistics]:
         fresh = self._statistics([take(items, group) for group in groups], squares=self.adapt_variances)
         return [new if old is None else old + new for new, old in zip(fresh, olds, strict=True)]
 
     def _changes(self, background: Gaussians, models: Sequence[Statistics]) -> Floats:
         """How each speaker's log densities differ from the background's; see `mean_log_ratios`."""
-        floor = self.ubm_._floor if self.adapt_variances else None
+        floor = self.ubm_.variance_floor_ if self.adapt_variances else None
         if self.adapt_variances and models[0].squares is None:
             raise ValueError("These speakers were enrolled with adapt_variances=False. Enroll them again.")
         width = 1 + (2 if self.adapt_variances else 1) * self.n_features_in_
@@ -146,12 +149,12 @@ class UBMAdapter(Verifier, OnBackground):
             change[:, 1:] = (coefficients(weights, means - background.centre, variances) - base)[:, :width]
         return np.ascontiguousarray(changes.transpose(1, 2, 0))
 
-    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
+    def _score(self, items: list[Stored], models: Sequence[Statistics], pairs: Pairs = None) -> Scores:
         self._check_parameters()
         background = self.ubm_._gaussians()
         top = min(self.n_top or len(background.weights), len(background.weights))
         if pairs is None:
-            scores: Any = np.empty((len(items), len(models)))
+            scores: Scores = np.empty((len(items), len(models)))
             for part in slices(len(models), _SPEAKERS_AT_ONCE):
                 score = partial(_ratios, background, self._changes(background, models[part]), top)
                 scores[:, part] = list(map_items(score, [(frames, None) for frames in items], self))
@@ -163,7 +166,7 @@ class UBMAdapter(Verifier, OnBackground):
         scores[np.concatenate(groups)] = np.concatenate(list(map_items(score, work, self)))
         return scores
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True  # on a table, where a recording is a single frame
         return tags

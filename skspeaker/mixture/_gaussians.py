@@ -1,15 +1,15 @@
 """The arithmetic of a mixture of diagonal Gaussians."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skspeaker._parallel import slices
+from skspeaker._runtime.parallel import slices
 from skspeaker.mixture._statistics import Statistics
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
+type Doubles = NDArray[np.float64]
 BITS_PER_NAT = 1 / np.log(2)
 BLOCK_FRAMES = 640  # enough for a fast matrix product, and few enough that the result stays in cache
 # Smaller posteriors are raised to 2^this. They would be denormal numbers, which are slow, and count for nothing.
@@ -17,7 +17,7 @@ LOWEST_EXPONENT = -80
 _MIN_COUNT = 1e-6  # a component with less data than this keeps its mean and variance
 
 
-def coefficients(weights: Any, means: Any, variances: Any) -> Any:
+def coefficients(weights: Doubles, means: Doubles, variances: Doubles) -> Doubles:
     """Each component's log2 of weight x density, as coefficients of [1, x, x^2] along the last axis."""
     precisions = 1 / variances
     constant = np.log(weights) - 0.5 * (np.log(2 * np.pi * variances) + means**2 * precisions).sum(axis=-1)
@@ -32,12 +32,12 @@ class Gaussians:
     zero. Logarithms are to base 2, because exp2 is the fastest exponential.
     """
 
-    def __init__(self, weights: Any, means: Any, variances: Any, temperature: float = 1) -> None:
+    def __init__(self, weights: Doubles, means: Doubles, variances: Doubles, temperature: float = 1) -> None:
         self.weights, self.means, self.variances = weights, means, variances
         self.centre = (weights @ means).astype(np.float32)
         self.matrix = (coefficients(weights, means - self.centre, variances) / temperature).astype(np.float32)
 
-    def expand(self, frames: Any) -> Floats:
+    def expand(self, frames: Floats) -> Floats:
         """The rows [1, x, x^2]."""
         width = frames.shape[1]
         centred = np.subtract(frames, self.centre).astype(np.float32, copy=False)
@@ -47,7 +47,7 @@ class Gaussians:
         expanded[:, width + 1 :] = np.square(centred, out=centred)
         return expanded
 
-    def posteriors(self, frames: Any) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
+    def posteriors(self, frames: Floats) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
         """For each block: expanded frames, unscaled posteriors (components x frames), their sums, and the
         frames' log-likelihoods."""
         for block in slices(len(frames), BLOCK_FRAMES):
@@ -61,7 +61,9 @@ class Gaussians:
             total = joint.sum(axis=0)
             yield expanded, joint, total, (top + np.log2(total)) / np.float32(BITS_PER_NAT)
 
-    def statistics(self, frames: Any, *, squares: bool = True, guide: Any = None) -> Statistics:
+    def statistics(
+        self, frames: Floats, *, squares: bool = True, guide: tuple[Gaussians, Floats] | None = None
+    ) -> Statistics:
         """The E-step. A `guide` is another mixture and its own view of the frames, which give the posteriors."""
         mixture, aligned = guide or (self, frames)
         columns = 1 + (2 if squares else 1) * len(self.centre)
@@ -75,7 +77,7 @@ class Gaussians:
             log_likelihood += float(likelihoods.sum(dtype=np.float64))
         return self._uncentred(moments, log_likelihood)
 
-    def hard_statistics(self, frames: Any) -> Statistics:
+    def hard_statistics(self, frames: Floats) -> Statistics:
         """The statistics when each frame goes wholly to its best component."""
         moments = np.zeros(self.matrix.shape)
         for block in slices(len(frames), BLOCK_FRAMES):
@@ -87,14 +89,14 @@ class Gaussians:
             moments += joint.T @ expanded
         return self._uncentred(moments, 0.0)
 
-    def _uncentred(self, moments: Any, log_likelihood: float) -> Statistics:
+    def _uncentred(self, moments: Doubles, log_likelihood: float) -> Statistics:
         centre = self.centre.astype(np.float64)
         counts, first, second = moments[:, :1], moments[:, 1 : len(centre) + 1], moments[:, len(centre) + 1 :]
         sums = first + counts * centre
         squares = second + (first + sums) * centre if second.size else None
         return Statistics(counts[:, 0].copy(), sums, squares, log_likelihood)
 
-    def maximized(self, statistics: Statistics, variance_floor: Any) -> Gaussians:
+    def maximized(self, statistics: Statistics, variance_floor: Doubles) -> Gaussians:
         """The M-step."""
         counts = np.maximum(statistics.counts, _MIN_COUNT)
         seen = (statistics.counts > _MIN_COUNT)[:, None]

@@ -1,18 +1,18 @@
 """Log-likelihood ratios of many adapted mixtures at once."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from skspeaker._parallel import slices
-from skspeaker.mixture._gaussians import BITS_PER_NAT, BLOCK_FRAMES, Floats, Gaussians
+from skspeaker._runtime.parallel import slices
+from skspeaker.mixture._gaussians import BITS_PER_NAT, BLOCK_FRAMES, Doubles, Floats, Gaussians
 
 _TERMS_AT_ONCE = 2**22  # frames x components x speakers held at a time
 _CACHED_TERMS = 2**17
 
 
-def _best_components(gaussians: Gaussians, expanded: Floats, top: int) -> tuple[Any, Floats]:
+def _best_components(gaussians: Gaussians, expanded: Floats, top: int) -> tuple[NDArray[np.intp], Floats]:
     """Each frame's `top` likeliest components, and their log posteriors among those; both (top, n_frames)."""
     components = np.empty((top, len(expanded)), np.intp)
     joints = np.empty(components.shape, np.float32)
@@ -28,7 +28,7 @@ def _best_components(gaussians: Gaussians, expanded: Floats, top: int) -> tuple[
     return components, joints
 
 
-def _sum_of_log_sums(terms: Floats, places: Any) -> Any:
+def _sum_of_log_sums(terms: Floats, places: NDArray[np.intp]) -> Doubles:
     """The sum over frames of log2 of the sum of 2^term over each frame's rows `places` of `terms`."""
     total = np.zeros(terms.shape[1])
     for block in slices(places.shape[1], _CACHED_TERMS // (len(places) * terms.shape[1]) + 1):
@@ -40,7 +40,7 @@ def _sum_of_log_sums(terms: Floats, places: Any) -> Any:
     return total
 
 
-def mean_log_ratios(gaussians: Gaussians, changes: Floats, top: int, frames: Any) -> Any:
+def mean_log_ratios(gaussians: Gaussians, changes: Floats, top: int, frames: Floats) -> Doubles:
     """Each speaker's mean log-likelihood ratio per frame, over the background's `top` best components.
 
     `changes[c, :, s]` is what speaker s adds to component c's log2 density, as coefficients of

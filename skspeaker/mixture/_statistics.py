@@ -1,7 +1,9 @@
 """Sufficient statistics of a Gaussian mixture."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from functools import reduce
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +32,7 @@ class Statistics:
 
     counts: NDArray[np.float64]
     sums: NDArray[np.float64]
-    squares: Any
+    squares: NDArray[np.float64] | None
     log_likelihood: float
 
     def __add__(self, other: Statistics) -> Statistics:
@@ -38,9 +40,13 @@ class Statistics:
         total = self.log_likelihood + other.log_likelihood
         return Statistics(self.counts + other.counts, self.sums + other.sums, squares, total)
 
-    def __radd__(self, zero: Any) -> Statistics:
+    def __radd__(self, zero: int) -> Statistics:
         return self if zero == 0 else NotImplemented  # so that sum() works
 
     def __mul__(self, weight: float) -> Statistics:
         squares = None if self.squares is None else self.squares * weight
         return Statistics(self.counts * weight, self.sums * weight, squares, self.log_likelihood * weight)
+
+
+def total(parts: Iterable[Statistics]) -> Statistics:
+    return reduce(add, parts)

@@ -12,16 +12,23 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skspeaker._blas import one_blas_thread, thread_pools
-from skspeaker._parallel import map_batches, map_items, slices
-from skspeaker._parameters import check_number
-from skspeaker._progress import progress
-from skspeaker.features._frames import Frames
-from skspeaker.features._long import LongFeatures, stretches
-from skspeaker.features._sampling import sample_frames
-from skspeaker.features._validation import check_frames
-from skspeaker.mixture._gaussians import Gaussians
-from skspeaker.mixture._statistics import Statistics
+from skspeaker._runtime.blas import one_blas_thread, thread_pools
+from skspeaker._runtime.parallel import map_batches, map_items, slices
+from skspeaker._runtime.parameters import Seed, check_number
+from skspeaker._runtime.progress import progress
+from skspeaker._runtime.state import DeclaresState
+from skspeaker.features import (
+    INPUT_STATE,
+    Features,
+    Frames,
+    LongFeatures,
+    Stored,
+    check_frames,
+    sample_frames,
+    stretches,
+)
+from skspeaker.mixture._gaussians import Doubles, Gaussians
+from skspeaker.mixture._statistics import Statistics, total
 
 _BATCH_FRAMES = 2**14  # fixed, so that sums do not depend on n_jobs
 _KMEANS_FRAMES_PER_COMPONENT = 200
@@ -31,39 +38,39 @@ _AUTO_MAX_COMPONENTS = 128
 _TINY_VARIANCE = 1e-12  # stands in for the variance of a constant feature
 
 
-def _batches(X: Any) -> list[list[Any]]:
+def _batches(X: Frames | Features) -> list[list[Stored]]:
     """Lists of arrays with about `_BATCH_FRAMES` frames in each list."""
     if not isinstance(X, Frames):
         return [[X[part]] for part in slices(len(X), _BATCH_FRAMES)]
-    batches: dict[int, list[Any]] = {}
+    batches: dict[int, list[Stored]] = {}
     for track, end in zip(X._tracks, np.cumsum(X.n_frames).tolist(), strict=True):
         batches.setdefault(end // _BATCH_FRAMES, []).append(track.features)
     return list(batches.values())
 
 
-def _of_batch(function: Callable[[Any], Statistics], batch: list[Any]) -> Any:
+def _of_batch(function: Callable[[Features], Statistics], batch: list[Stored]) -> Statistics:
     # Only a batch's first recording can be long.
     if isinstance(batch[0], LongFeatures):
-        return sum(function(part) for frames in batch for part in stretches(frames))
+        return total(function(part) for frames in batch for part in stretches(frames))
     return function(np.concatenate(batch) if len(batch) > 1 else np.asarray(batch[0]))
 
 
-def _frame_log_likelihoods(gaussians: Gaussians, frames: Any) -> Any:
+def _frame_log_likelihoods(gaussians: Gaussians, frames: Stored) -> Doubles:
     blocks = [block[3] for block in gaussians.posteriors(np.asarray(frames))]
     return np.concatenate(blocks, dtype=np.float64)
 
 
-def _frame_posteriors(gaussians: Gaussians, frames: Any) -> Any:
+def _frame_posteriors(gaussians: Gaussians, frames: Stored) -> Doubles:
     blocks = [joint.T for _, joint, _, _ in gaussians.posteriors(np.asarray(frames))]
     joint = np.concatenate(blocks, dtype=np.float64)
     return joint / joint.sum(axis=1, keepdims=True)
 
 
-def _averaged(function: Callable[[Any], Any], frames: Any) -> Any:
-    return sum(function(part).sum(axis=0) for part in stretches(frames)) / len(frames)
+def _averaged(function: Callable[[Features], Doubles], frames: Stored) -> Doubles:
+    return np.sum([function(part).sum(axis=0) for part in stretches(frames)], axis=0) / len(frames)
 
 
-class UBM(DensityMixin, BaseEstimator):
+class UBM(DeclaresState, DensityMixin, BaseEstimator):
     """A universal background model: a mixture of diagonal Gaussians over all frames.
 
     k-means on a sample of the frames places the components. One pass over all frames then gives each
@@ -104,16 +111,19 @@ class UBM(DensityMixin, BaseEstimator):
     array([-5.,  5.])
     """
 
+    _state = (*INPUT_STATE, "weights_", "means_", "variances_", "n_iter_", "variance_floor_", "statistics_")
+    statistics_: Statistics | None
+
     def __init__(
         self,
-        n_components: Any = 128,
+        n_components: int | str = 128,
         *,
         max_iter: int = 20,
         tol: float = 1e-3,
         variance_floor: float = 1e-3,
         max_frames: int | None = None,
         warm_start: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -137,14 +147,14 @@ class UBM(DensityMixin, BaseEstimator):
             advance(fresh)
             while self.n_iter_ < self.max_iter:
                 statistics = self._accumulate(gaussians.statistics, X)
-                gaussians = gaussians.maximized(statistics, self._floor)
+                gaussians = gaussians.maximized(statistics, self.variance_floor_)
                 self.n_iter_ += 1
                 advance(1)
                 likelihood = statistics.log_likelihood / statistics.counts.sum()
                 if abs(likelihood - previous) < self.tol:
                     break
                 previous = likelihood
-        self._history = None
+        self.statistics_ = None
         return self._keep(gaussians)
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -158,15 +168,15 @@ class UBM(DensityMixin, BaseEstimator):
         gaussians = self._initialize(X) if fresh else self._gaussians()
         self.n_iter_ = 1 if fresh else self.n_iter_ + 1
         statistics = self._accumulate(gaussians.statistics, X) * self.n_iter_
-        self._history = statistics if fresh or self._history is None else self._history + statistics
-        return self._keep(gaussians.maximized(self._history, self._floor))
+        self.statistics_ = statistics if fresh or self.statistics_ is None else self.statistics_ + statistics
+        return self._keep(gaussians.maximized(self.statistics_, self.variance_floor_))
 
     def statistics(self, X: Any) -> Statistics:
         """The sufficient statistics of all frames of ``X`` together."""
         X = check_frames(self, X, reset=False)
         return self._accumulate(self._gaussians().statistics, X)
 
-    def score_samples(self, X: Any) -> Any:
+    def score_samples(self, X: Any) -> Doubles:
         """Each recording's mean log-likelihood per frame."""
         return self._per_recording(_frame_log_likelihoods, X)
 
@@ -174,7 +184,7 @@ class UBM(DensityMixin, BaseEstimator):
         """The mean of `score_samples`."""
         return float(self.score_samples(X).mean())
 
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: Any) -> Doubles:
         """Each recording's mean posterior of each component."""
         return self._per_recording(_frame_posteriors, X)
 
@@ -199,13 +209,13 @@ class UBM(DensityMixin, BaseEstimator):
         X = check_frames(self, X, reset=fresh)
         return X if self.max_frames is None else sample_frames(X, self.max_frames)
 
-    def _accumulate(self, function: Callable[[Any], Statistics], X: Any) -> Any:
-        return sum(map_batches(partial(_of_batch, function), _batches(X), self.n_jobs))
+    def _accumulate(self, function: Callable[[Features], Statistics], X: Frames | Features) -> Statistics:
+        return total(map_batches(partial(_of_batch, function), _batches(X), self.n_jobs))
 
-    def _initialize(self, X: Any) -> Gaussians:
+    def _initialize(self, X: Frames | Features) -> Gaussians:
         count = int(X.n_frames.sum()) if isinstance(X, Frames) else len(X)
         size = self.n_components
-        if size == "auto":
+        if isinstance(size, str):
             size = min(max(count // _AUTO_FRAMES_PER_COMPONENT, 1), _AUTO_MAX_COMPONENTS)
         if count < size:
             raise ValueError(
@@ -214,7 +224,7 @@ class UBM(DensityMixin, BaseEstimator):
             )
         sample = sample_frames(X, max(size * _KMEANS_FRAMES_PER_COMPONENT, 10_000)).astype(np.float64)
         centre, variance = sample.mean(axis=0), np.maximum(sample.var(axis=0), _TINY_VARIANCE)
-        self._floor = self.variance_floor * variance
+        self.variance_floor_ = self.variance_floor * variance
         kmeans = KMeans(size, max_iter=_KMEANS_ITERATIONS, random_state=check_random_state(self.random_state))
         # Several OpenMP threads would add in an order that changes from run to run.
         with one_blas_thread(), thread_pools("openmp").limit(limits=1), warnings.catch_warnings():
@@ -222,9 +232,9 @@ class UBM(DensityMixin, BaseEstimator):
             means = kmeans.fit((sample - centre).astype(np.float32)).cluster_centers_ + centre
         # With equal weights and one variance, the likeliest component is the nearest.
         clusters = Gaussians(np.full(size, 1 / size), means, np.full(means.shape, variance.mean()))
-        return clusters.maximized(self._accumulate(clusters.hard_statistics, X), self._floor)
+        return clusters.maximized(self._accumulate(clusters.hard_statistics, X), self.variance_floor_)
 
-    def _per_recording(self, function: Callable[[Gaussians, Any], Any], X: Any) -> Any:
+    def _per_recording(self, function: Callable[[Gaussians, Stored], Doubles], X: Any) -> Doubles:
         X = check_frames(self, X, reset=False)
         per_frame = partial(function, self._gaussians())
         if isinstance(X, Frames):

@@ -1,5 +1,3 @@
 """Saving and loading models, without pickle."""
 
 from skspeaker.persistence._archive import load, save
-
-__all__ = ["load", "save"]

@@ -2,28 +2,32 @@
 
 import json
 import math
+import platform
 import zipfile
+from importlib.metadata import version
+from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 from sklearn.base import BaseEstimator
 
-from skspeaker._atomic import replacing
+from skspeaker._runtime.atomic import replacing
+from skspeaker._runtime.version import __version__
 from skspeaker.persistence._encoding import ARRAY_KINDS, Encoder, decode
-from skspeaker.persistence._migration import FORMAT_VERSION, migrate
+from skspeaker.persistence._migration import FORMAT_VERSION
 
 MAX_JSON_BYTES = 2**28
 _MAX_EXPANSION = 100  # trained arrays hardly compress, so a file that grows more than this is not a model
 _MANIFEST = "model.json"
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "soundfile", "soxr")
 
 
 class _RefusalError(ValueError):
     """A file that is sound, but that this program will not load."""
 
 
-def save(model: Any, path: Any) -> None:
+def save(model: BaseEstimator, path: str | PathLike[str]) -> None:
     """Write a model to a file, whole or not at all.
 
     The file holds parameters, trained arrays and speakers' models, but no audio and no code. It is
@@ -50,9 +54,12 @@ def save(model: Any, path: Any) -> None:
         raise TypeError(f"save(model, path) takes an estimator first; got {type(model).__name__}.")
     encoder = Encoder()
     content = {"format": "skspeaker", "format_version": FORMAT_VERSION, "model": encoder.encode(model, "The model")}
-    text = json.dumps(content | {"n_arrays": len(encoder.stacks)}, separators=(",", ":"))
+    versions = {"skspeaker": __version__, "python": platform.python_version()} | {
+        name: version(name) for name in _LIBRARIES
+    }
+    text = json.dumps(content | {"n_arrays": len(encoder.stacks), "versions": versions}, separators=(",", ":"))
     if len(text) > MAX_JSON_BYTES:
-        raise ValueError("The model has too many speakers to be loaded again (about two million). Split it.")
+        raise ValueError("The model has too many speakers to be loaded again (about half a million). Split it.")
     with replacing(path, 0o600) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), text)
         for (dtype, shape), (number, stack) in encoder.stacks.items():
@@ -63,7 +70,7 @@ def save(model: Any, path: Any) -> None:
                     entry.write(np.ravel(np.asarray(array)).view(np.uint8).data)
 
 
-def _read_array(archive: zipfile.ZipFile, name: str) -> Any:
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     with archive.open(name) as entry:
         npy.read_magic(entry)
         shape, _, dtype = npy.read_array_header_1_0(entry)
@@ -75,7 +82,7 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Any:
         return npy.read_array(entry, allow_pickle=False)
 
 
-def _read(archive: zipfile.ZipFile, limit: int) -> Any:
+def _read(archive: zipfile.ZipFile, limit: int) -> BaseEstimator:
     unpacked = sum(entry.file_size for entry in archive.infolist())
     if unpacked > limit or archive.getinfo(_MANIFEST).file_size > MAX_JSON_BYTES:
         raise _RefusalError(
@@ -90,14 +97,14 @@ def _read(archive: zipfile.ZipFile, limit: int) -> Any:
             f"it has the newer format version {content['format_version']}, and this skspeaker reads up to "
             f"{FORMAT_VERSION}. Upgrade skspeaker."
         )
-    migrate(content["model"], content["format_version"])
-    model = decode(content["model"], [_read_array(archive, f"{n}.npy") for n in range(content["n_arrays"])], {})
+    stacks = [_read_array(archive, f"{n}.npy") for n in range(content["n_arrays"])]
+    model = decode(content["model"], stacks, {}, content["format_version"])
     if not isinstance(model, BaseEstimator):
         raise ValueError("it holds no estimator")
     return model
 
 
-def load(path: Any, *, max_bytes: int = 2**33) -> Any:
+def load(path: str | PathLike[str], *, max_bytes: int = 2**33) -> BaseEstimator:
     """Read a model that `save` wrote. No code from the file is run, and only listed classes are built.
 
     Parameters

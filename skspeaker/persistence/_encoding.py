@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skspeaker._scratch import StoredArray
-from skspeaker.features._long import LongFeatures
-from skspeaker.persistence._classes import listed
-from skspeaker.scoring._unwrap import retaining
-from skspeaker.scoring._verifier import Verifier
+from skspeaker._runtime.scratch import StoredArray
+from skspeaker.features import LongFeatures
+from skspeaker.persistence._classes import build, listed, saved_state
+from skspeaker.persistence._migration import RECORD_FIELDS, RETIRED, migrate
+from skspeaker.verifier import Chain, Verifier
 
 _CONTAINERS = {"list": list, "tuple": tuple}
 _MAPPINGS = {"dict": dict, "bunch": Bunch}
@@ -24,8 +24,7 @@ _ARRAY_FORMS: dict[str, Any] = {
     "bytes": np.ndarray.tobytes,
 }
 ARRAY_KINDS = "biufU"
-# Caches and run-time settings of scikit-learn, which would tie a file to one of its versions
-_NOT_STATE = ("_metadata_request", "_skl_callbacks", "_parent_callback_ctx")
+type Json = Any  # whatever a file holds
 
 
 class Encoder:
@@ -44,7 +43,7 @@ class Encoder:
             stack.append(array)
         return self._places[id(array)]
 
-    def _array(self, array: Any, where: str) -> Any:
+    def _array(self, array: Any, where: str) -> Json:
         if isinstance(array, StoredArray | LongFeatures):
             return {"array": self._place(array)}
         if array.dtype == object and array.ndim == 1:
@@ -55,19 +54,16 @@ class Encoder:
         transposed = array.ndim == 2 and abs(array.strides[0]) < abs(array.strides[1])
         return {"transposed": self._place(array.T)} if transposed else {"array": self._place(array)}
 
-    def _object(self, value: Any, where: str) -> Any:
-        name = type(value).__name__
-        if isinstance(value, tuple):
-            return {"record": [name, [self.encode(field, where) for field in value]]}
-        if isinstance(value, Verifier) and self._depth == 0:
-            value = retaining(value, getattr(value, "speakers_", ()))  # a frozen model inside may hold others
-        self._depth += isinstance(value, Verifier)
-        state = {key: part for key, part in vars(value).items() if key not in _NOT_STATE}
-        encoded = {key: self.encode(part, f"{name}.{key}") for key, part in state.items()}
+    def _object(self, value: Any, where: str) -> Json:
+        if isinstance(value, Verifier) and not self._depth:  # a frozen model inside may hold people who are gone
+            enrolled = getattr(value, "speakers_", ())
+            value = Chain(value).without(lambda name: name not in enrolled)
+        name, self._depth = type(value).__name__, self._depth + isinstance(value, Verifier)
+        state = {key: self.encode(part, f"{name}.{key}") for key, part in saved_state(value).items()}
         self._depth -= isinstance(value, Verifier)
-        return {"object": [name, encoded]}
+        return {"object": [name, state]}
 
-    def encode(self, value: Any, where: str) -> Any:
+    def encode(self, value: Any, where: str) -> Json:
         """`where` names the value in an error."""
         kind = type(value)
         if value is None or kind in (bool, int, str) or (kind is float and math.isfinite(value)):
@@ -126,29 +122,14 @@ def _distribution(name: str) -> Any:
     return found if isinstance(found, stats.rv_continuous) else None
 
 
-def _instance(name: str, state: dict[str, Any]) -> Any:
-    cls = listed(name)
-    if not isinstance(cls, type):
-        raise ValueError(f"it names the class {name!r}, which is not on the list")
-    if any(key.startswith("__") or callable(getattr(cls, key, None)) for key in state):
-        raise ValueError(f"it replaces a method of {name}")
-    instance: Any = object.__new__(cls)
-    if cls.__module__.startswith("sklearn.") or cls.__base__.__module__ == "sklearn.pipeline":
-        # Parameters that this scikit-learn has and the saving one lacked get their defaults.
-        parameters = inspect.signature(cls).parameters.items()
-        vars(instance).update({key: p.default for key, p in parameters if p.default is not p.empty})
-    vars(instance).update(state)
-    return instance
-
-
-def decode(value: Any, stacks: list[Any], made: dict[Any, Any]) -> Any:
+def decode(value: Json, stacks: list[np.ndarray], made: dict[tuple[int, ...], np.ndarray], version: int) -> Any:
     """The inverse of `Encoder.encode`. `made` keeps arrays that were one object one object."""
     if not isinstance(value, dict):
         return value
     ((kind, content),) = value.items()
 
     def parts(values: Any) -> list[Any]:
-        return [decode(part, stacks, made) for part in values]
+        return [decode(part, stacks, made, version) for part in values]
 
     if kind in _ARRAY_FORMS:
         array = made.setdefault(tuple(content), stacks[content[0]][content[1], ...])
@@ -161,9 +142,15 @@ def decode(value: Any, stacks: list[Any], made: dict[Any, Any]) -> Any:
         return mapping
     match kind:
         case "object":
-            return _instance(content[0], dict(zip(content[1], parts(content[1].values()), strict=True)))
-        case "record" if issubclass(listed(content[0]), tuple):
-            return listed(content[0])(*parts(content[1]))
+            state = dict(zip(content[1], parts(content[1].values()), strict=True))
+            return (
+                state
+                if version < 3 and content[0] in RETIRED
+                else build(content[0], migrate(content[0], state, version))
+            )
+        case "record" if version < 3:
+            state = dict(zip(RECORD_FIELDS[content[0]], parts(content[1]), strict=True))
+            return build(content[0], migrate(content[0], state, version))
         case "function" if inspect.isfunction(listed(content)):
             return listed(content)
         case "objects":
@@ -176,7 +163,7 @@ def decode(value: Any, stacks: list[Any], made: dict[Any, Any]) -> Any:
             return range(*parts(content))
         case "random":
             generator = np.random.RandomState()
-            generator.set_state(decode(content, stacks, made))
+            generator.set_state(decode(content, stacks, made, version))
             return generator
         case "distribution":
             arguments, keywords = parts(content[1:])

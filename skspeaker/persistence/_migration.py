@@ -1,19 +1,98 @@
-"""What each format version added, so that older files open."""
+"""Older formats. This is the only place that knows their names."""
 
-from typing import Any
+import math
+from collections.abc import Callable
+from typing import Any, cast
 
-FORMAT_VERSION = 2
-# The version that added attributes to a class, and the values with which an older model behaves as it did
-_ADDED: dict[int, dict[str, dict[str, Any]]] = {2: {"ScoreNormalizer": {"exclude_nearest": False}}}
+from skspeaker.persistence._classes import State, listed
+from skspeaker.scoring import (
+    CalibratedVerifier,
+    Calibration,
+    Cohort,
+    ConditionalAdapter,
+    Conditioned,
+    FusedVerifier,
+    Heard,
+    Views,
+)
+from skspeaker.verifier import Chain, Verifier, Wrapper
+
+FORMAT_VERSION = 3
+
+_RENAMED = {
+    "_training_names": "training_names_",
+    "_frame_names": "frame_names_in_",
+    "_columns": "columns_",
+    "_floor": "variance_floor_",
+    "_history": "statistics_",
+    "_basis": "basis_",
+    "_ratios": "ratios_",
+    "_assigned": "assigned_",
+    "_shortfall": "shortfall_",
+}
+_DERIVED = ("classes_", "_n_features_out", "_knows_durations", "threshold_", "_model")
+RECORD_FIELDS = {  # formats 1 and 2 wrote these without names
+    "CalibratedSpeaker": ("model", "seconds"),
+    "ConditionalSpeaker": ("condition", "model"),
+    "NormalizedSpeaker": ("name", "model", "mean", "deviation"),
+}
+RETIRED = ("Bundle", "TotalVariability")  # these reach the migrations of their owners as plain dicts
 
 
-def migrate(value: Any, version: int) -> None:
-    """Bring a model's JSON value from `version` up to date, in place."""
-    if version == FORMAT_VERSION or not isinstance(value, dict | list):
-        return
-    match value:
-        case {"object": [str(name), dict(state)]}:
-            for later in range(version + 1, FORMAT_VERSION + 1):
-                state.update(_ADDED[later].get(name, {}))
-    for part in value.values() if isinstance(value, dict) else value:
-        migrate(part, version)
+def _named_items(items: Any, verifier: Verifier) -> Any:
+    """A Bundle's parts meant what the verifier that made it took them for."""
+    if not isinstance(items, dict):
+        return items
+    first, *rest = parts = items["parts"]
+    match verifier:
+        case FusedVerifier():
+            return Views(
+                tuple(map(_named_items, parts, (Chain(e).verifier for e in verifier.estimators_), strict=True))
+            )
+        case ConditionalAdapter():
+            return Conditioned(
+                first, tuple(_named_items(part, Chain(verifier.estimators_[0]).verifier) for part in rest)
+            )
+        case CalibratedVerifier():
+            return Heard(_named_items(first, verifier._inner.verifier), rest[0][:, 0], rest[0][:, 1], rest[1])
+    return _named_items(items, cast(Wrapper, verifier)._inner.verifier)
+
+
+def _cohort(state: State) -> None:
+    if "cohort_names_" in state:
+        sides = {name: state.pop(f"_{name}") for name in ("z_items", "z_owners", "t_models", "t_owners", "t_moments")}
+        sides["z_items"] = _named_items(sides["z_items"], Chain(state["estimator_"]).verifier)
+        settings = (state.pop("method_"), state.pop("_top"), state.pop("_excludes_nearest", False))
+        state["cohort_"] = Cohort(
+            *settings, state.pop("cohort_names_"), **{k: v for k, v in sides.items() if v is not None}
+        )
+
+
+def _calibration(state: State) -> None:
+    if "calibrated_" in state:
+        old = [
+            state.pop(f"_{name}", None)
+            for name in ("weights", "offset", "duration_range", "impostor_scores", "n_pairs")
+        ]
+        state["calibration_"] = Calibration(*old) if state.pop("calibrated_") else None
+
+
+_TO_3: dict[str, Callable[[State], None]] = {
+    "ScoreNormalizer": _cohort,
+    "TNormScorer": _cohort,
+    "CalibratedVerifier": _calibration,
+    "CalibratedSpeaker": lambda state: state.update(seconds=state["seconds"] or math.inf),
+    "EmbeddingTransformer": lambda state: state.update(
+        {"onnx_": state["_model"], "dimension_": state["_n_features_out"]} if "_model" in state else {}
+    ),
+}
+
+
+def migrate(name: str, state: State, version: int) -> State:
+    """The parameters and state of one of our classes, as today's format has them."""
+    if version < 2 and name == "ScoreNormalizer":
+        state["exclude_nearest"] = False
+    if version < 3 and getattr(listed(name), "__module__", "").startswith("skspeaker."):
+        _TO_3.get(name, lambda state: None)(state)
+        state = {_RENAMED.get(key, key): value for key, value in state.items() if key not in _DERIVED}
+    return state

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skspeaker._extras import import_extra
-from skspeaker.metrics._validation import check_trials
-from skspeaker.scoring import score_trials
-from skspeaker.scoring._scorers import cross_session_trials
+from skspeaker._runtime.extras import import_extra
+from skspeaker.metrics import check_trials
+from skspeaker.model_selection import cross_session_trials
+from skspeaker.verifier import score_trials
 
 
 def new_axes(n_columns: int = 1, *, size: tuple[float, float]) -> Any:

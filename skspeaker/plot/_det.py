@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
-from skspeaker._extras import import_extra
-from skspeaker.metrics import det_curve
-from skspeaker.metrics._cost import check_operating_point, check_threshold
+from skspeaker._runtime.extras import import_extra
+from skspeaker.metrics import check_operating_point, check_threshold, det_curve
 from skspeaker.plot._base import TrialsDisplay, new_axes
 
 _TICKS = np.array([1e-4, 1e-3, 0.01, 0.1, 0.5, 1, 2, 5, 10, 20, 40, 60, 80, 90, 95, 99, 99.9, 99.99]) / 100

@@ -5,8 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skspeaker.metrics._cost import check_threshold
-from skspeaker.metrics._validation import split_scores
+from skspeaker.metrics import check_threshold, split_scores
 from skspeaker.plot._base import TrialsDisplay, new_axes
 
 

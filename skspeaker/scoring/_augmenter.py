@@ -1,19 +1,28 @@
 """Training on degraded copies."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
-from skspeaker._parameters import check_number
-from skspeaker.audio._copies import DegradedCopy, check_recipe
-from skspeaker.audio._inputs import as_recordings
-from skspeaker.audio._segments import as_segment
-from skspeaker.scoring._hearing import audio_step
-from skspeaker.scoring._held_out import HeldOutTrials
-from skspeaker.scoring._rows import positions_in_caller, spread_sample
-from skspeaker.scoring._unwrap import Wrapper, fit_background
+from skspeaker._runtime.parameters import Seed, check_number
+from skspeaker.audio import DegradedCopy, as_recordings, as_segment, check_recipe
+from skspeaker.verifier import (
+    Chain,
+    Groups,
+    HeldOutTrials,
+    Items,
+    Name,
+    Names,
+    Pairs,
+    Scores,
+    Wrapper,
+    positions_in_caller,
+    spread_sample,
+    take,
+)
 
 _CHANNEL = {
     "reverberation": 0.3,
@@ -70,26 +79,37 @@ class Augmenter(Wrapper):
 
     def __init__(
         self,
-        estimator: Any,
-        recipes: Any = None,
+        estimator: BaseEstimator,
+        recipes: Sequence[Mapping[str, float]] | None = None,
         *,
         max_recordings: int | None = 1200,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.recipes = recipes
         self.max_recordings = max_recordings
         self.random_state = random_state
 
-    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+    def _fit(self, X: Any, y: Names) -> Items:
         return self._cross_fit(X, y, None)[0]
 
-    def _cross_fit(self, X: Any, y: NDArray[Any], trials: HeldOutTrials | None) -> tuple[Any, Any]:
+    def _represent(self, X: Any) -> Items:
+        return self._inner.represent(X)
+
+    def _speakers(
+        self, items: Items, groups: Groups, names: Sequence[Name | None], olds: Sequence[object]
+    ) -> Sequence[object]:
+        return self._inner.speakers(items, groups, names, olds)
+
+    def _score(self, items: Items, models: Sequence[object], pairs: Pairs = None) -> Scores:
+        return self._inner.score(items, models, pairs)
+
+    def _cross_fit(self, X: Any, y: Names, trials: HeldOutTrials | None) -> tuple[Items, Scores | None]:
         check_number(self, "max_recordings", 1, integer=True, also=(None,))
         recipes = DEFAULT_RECIPES if self.recipes is None else list(self.recipes)
         for recipe in recipes:
             check_recipe(recipe)
-        originals = as_recordings(X, getattr(audio_step(self.estimator), "sample_rate", None))
+        originals = Chain.recordings(self.estimator, X)[0] or as_recordings(X)
         sources = np.repeat(spread_sample(y, self.max_recordings), len(recipes))
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=len(sources)).tolist()
         copies = [DegradedCopy.of(originals[i], recipes[k % len(recipes)], seeds[k]) for k, i in enumerate(sources)]
@@ -97,5 +117,5 @@ class Augmenter(Wrapper):
             originals[i] = as_segment(originals[i])
         positions = np.concatenate([np.arange(len(y)), sources])
         with positions_in_caller(positions):
-            self.estimator_, items, scores = fit_background(self.estimator, originals + copies, y[positions], trials)
-        return items[: len(y)], scores
+            self.estimator_, items, scores = Chain.fit(self.estimator, originals + copies, y[positions], trials)
+        return take(items, slice(len(y))), scores

@@ -1,14 +1,24 @@
-"""The mean and deviation of cohort scores, with each cohort speaker left out in turn."""
+"""A cohort, and the mean and deviation of its scores with each of its speakers left out in turn."""
 
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skspeaker.verifier import (
+    Items,
+    Positions,
+    Scores,
+    take,
+)
+
 _MIN_DEVIATION = 1e-6  # a cohort whose scores are all equal must not divide by zero
+_NOBODY = np.empty(0, np.intp)
+type Index = slice | Positions
 
 
-def _closest(scores: Any, owners: Any, keep: int, top: int) -> tuple[Any, Any, Any]:
+def _closest(scores: Scores, owners: Positions, keep: int, top: int) -> tuple[Scores, Positions, NDArray[np.bool_]]:
     """The `keep` highest scores in falling order, their owners, and which would count were their owner not left out."""
     columns = np.argpartition(scores, -keep, axis=1)[:, -keep:]
     columns = np.take_along_axis(columns, np.argsort(-np.take_along_axis(scores, columns, 1), axis=1), 1)
@@ -22,11 +32,11 @@ def _closest(scores: Any, owners: Any, keep: int, top: int) -> tuple[Any, Any, A
     return scores, owners, counted
 
 
-def _tables(scores: Any, owners: NDArray[np.intp], n_left_out: int, top: int) -> tuple[Any, Any]:
+def _tables(scores: Scores, owners: Positions, n_left_out: int, top: int) -> tuple[Scores, Scores]:
     """Each row's moments without owner 0, without owner 1 and so on. Owner `n_left_out` stands for all others."""
     # Enough of the highest scores are kept that `top` remain whoever is left out.
     keep = top + int(np.bincount(owners, minlength=n_left_out + 1)[:-1].max())
-    counted: Any = np.ones(scores.shape, bool)
+    counted: NDArray[np.bool_] = np.ones(scores.shape, bool)
     if top < scores.shape[1]:
         scores, owners, counted = _closest(scores, owners, min(keep, scores.shape[1]), top)
     centre = scores.mean(axis=1, dtype=np.float64, keepdims=True)
@@ -34,7 +44,7 @@ def _tables(scores: Any, owners: NDArray[np.intp], n_left_out: int, top: int) ->
     counted &= owners < n_left_out
     cells = (np.arange(len(scores))[:, None] * n_left_out + owners)[counted]
 
-    def by_owner(weights: Any) -> Any:
+    def by_owner(weights: Scores | None) -> np.ndarray:
         return np.bincount(cells, weights, len(scores) * n_left_out).reshape(len(scores), -1)
 
     own = by_owner(None)
@@ -47,8 +57,8 @@ def _tables(scores: Any, owners: NDArray[np.intp], n_left_out: int, top: int) ->
 
 
 def cohort_moments(
-    scores: Any, owners: NDArray[np.intp], top: int | None, rows: Any, left_out: NDArray[np.intp], or_nearest: bool
-) -> tuple[Any, Any]:
+    scores: Scores, owners: Positions, top: int | None, rows: Index, left_out: Positions, or_nearest: bool
+) -> tuple[Scores, Scores]:
     """The mean and deviation of the `top` highest of `scores[row]`, less those of the owner `left_out`.
 
     `rows` gives a row for each entry of `left_out`, or is `slice(None)` for every row with every entry.
@@ -65,3 +75,55 @@ def cohort_moments(
     for table in (means, deviations) if or_nearest else ():
         table[:, nobody] = table[np.arange(len(scores)), columns[nearest]]
     return means[rows, columns[left_out]], deviations[rows, columns[left_out]]
+
+
+class Cohort(NamedTuple):
+    """Recordings that are scored against each enrolled model (Z), and models for each test recording (T).
+
+    The owners of both are positions in `names`. `t_moments` Z-normalise the T side, for ZT-norm.
+    """
+
+    method: str | None
+    top: int | None = None
+    exclude_nearest: bool = False
+    names: list[str] = []  # noqa: RUF012
+    z_items: Items = ()
+    z_owners: Positions = _NOBODY
+    t_models: Sequence[object] = ()
+    t_owners: Positions = _NOBODY
+    t_moments: Scores | None = None
+
+    def places(self, names: Sequence[str | None]) -> Positions:
+        """Each name's place in the cohort, or one past its end."""
+        places: dict[str | None, int] = {name: place for place, name in enumerate(self.names)}
+        return np.array([places.get(name, len(places)) for name in names], dtype=np.intp)
+
+    def moments(self, scores: Scores, owners: Positions, rows: Index, left_out: Positions) -> tuple[Scores, Scores]:
+        return cohort_moments(scores, owners, self.top, rows, left_out, self.exclude_nearest)
+
+    def checked(self) -> Cohort:
+        """Whoever is left out, two entries must remain to give a deviation."""
+        owners = self.z_owners if self.method == "z" else self.t_owners
+        if self.method and len(owners) - np.bincount(owners).max(initial=0) < 2:
+            count = len(np.unique(owners))
+            raise ValueError(
+                "Score normalisation needs a cohort of at least three speakers (or, without T-norm, two with two "
+                f"recordings each), and would have {count} ({count} class{'' if count == 1 else 'es'} in y). "
+                "Fit on more speakers, or leave it out."
+            )
+        return self
+
+    def without(self, names: Collection[str]) -> Cohort:
+        stays = np.array([name not in names for name in self.names], dtype=bool)
+        if stays.all():
+            return self
+        renumbered, z, t = np.cumsum(stays) - 1, *(np.flatnonzero(stays[o]) for o in (self.z_owners, self.t_owners))
+        z_items = take(self.z_items, z)
+        return self._replace(
+            names=[name for name in self.names if name not in names],
+            z_items=z_items,
+            z_owners=renumbered[self.z_owners[z]],
+            t_models=z_items if self.t_models is self.z_items else take(self.t_models, t),
+            t_owners=renumbered[self.t_owners[t]],
+            t_moments=None if self.t_moments is None else self.t_moments[:, t],
+        ).checked()

@@ -1,26 +1,49 @@
 """One verifier for each condition."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
 from skspeaker.audio import RecordingError
-from skspeaker.scoring._rows import Bundle, describe, group_rows, positions_in_caller, take
-from skspeaker.scoring._unwrap import Chain, fit_background, without
-from skspeaker.scoring._verifier import Groups, Pairs, Verifier
+from skspeaker.verifier import (
+    Chain,
+    Fields,
+    Groups,
+    Items,
+    Name,
+    Names,
+    Pairs,
+    Positions,
+    Scores,
+    Verifier,
+    describe,
+    group_rows,
+    positions_in_caller,
+    take,
+)
 
 
 class ConditionalSpeaker(NamedTuple):
     """A model, and the number of the condition whose verifier made it."""
 
     condition: int
-    model: Any
+    model: object
 
 
-class ConditionalAdapter(Verifier):
+@dataclass(frozen=True)
+class Conditioned(Fields):
+    """Each recording's condition, and its items for each condition's verifier."""
+
+    conditions: NDArray[np.str_]
+    views: tuple[Items, ...]
+
+
+class ConditionalAdapter(Verifier[Conditioned, ConditionalSpeaker]):
     """Train one verifier for each condition, and enrol each speaker in that of their own.
 
     A speaker's condition is their commonest at first enrolment. Test recordings need no ``meta``.
@@ -49,11 +72,15 @@ class ConditionalAdapter(Verifier):
     ['f', 'm']
     """
 
-    def __init__(self, estimator: Any, by: Any = ("sex", "handset")) -> None:
+    _given = ("estimator",)
+    _children = ("estimators_",)
+    _state = ("conditions_", "estimators_")
+
+    def __init__(self, estimator: BaseEstimator, by: str | Sequence[str] = ("sex", "handset")) -> None:
         self.estimator = estimator
         self.by = by
 
-    def _conditions(self, X: Any) -> NDArray[Any]:
+    def _conditions(self, X: Any) -> NDArray[np.str_]:
         """Each recording's condition, or "" where its meta lacks a key."""
         keys = [self.by] if isinstance(self.by, str) else list(self.by or ())
         if not keys:
@@ -69,7 +96,7 @@ class ConditionalAdapter(Verifier):
             name,
         )
 
-    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+    def _fit(self, X: Any, y: Names) -> Conditioned:
         conditions, groups = group_rows(self._conditions(X))
         if conditions[0] == "":
             raise self._lacks_meta(groups[0][0], describe(X)[groups[0][0]].name)
@@ -77,17 +104,17 @@ class ConditionalAdapter(Verifier):
         for condition, rows in zip(self.conditions_, groups, strict=True):
             try:
                 with positions_in_caller(rows):
-                    self.estimators_.append(fit_background(self.estimator, take(X, rows), y[rows])[0])
+                    self.estimators_.append(Chain.fit(self.estimator, take(X, rows), y[rows]).model)
             except RecordingError:
                 raise
             except ValueError as error:
                 raise ValueError(f"In the condition {condition!r}: {error}") from error
         return self._represent(X)
 
-    def _represent(self, X: Any) -> Any:
-        return Bundle(self._conditions(X), *(Chain(estimator).represent(X) for estimator in self.estimators_))
+    def _represent(self, X: Any) -> Conditioned:
+        return Conditioned(self._conditions(X), tuple(Chain(estimator).represent(X) for estimator in self.estimators_))
 
-    def _commonest(self, conditions: NDArray[Any], group: NDArray[np.intp]) -> int:
+    def _commonest(self, conditions: NDArray[np.str_], group: Positions) -> int:
         counts = Counter(sorted(conditions[group].tolist()))
         if "" in counts:
             raise self._lacks_meta(group[conditions[group] == ""][0])
@@ -97,24 +124,30 @@ class ConditionalAdapter(Verifier):
             raise RecordingError(reason, int(group[conditions[group] == condition][0]))
         return self.conditions_.index(condition)
 
-    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
+    def _speakers(
+        self,
+        items: Conditioned,
+        groups: Groups,
+        names: Sequence[Name | None],
+        olds: Sequence[ConditionalSpeaker | None],
+    ) -> list[ConditionalSpeaker]:
         chosen = [
-            old.condition if old else self._commonest(items.parts[0], group)
+            old.condition if old else self._commonest(items.conditions, group)
             for group, old in zip(groups, olds, strict=True)
         ]
-        speakers: list[Any] = [None] * len(groups)
+        speakers = {}
         for number, members in zip(*group_rows(chosen), strict=True):
-            inner_olds = [olds[i] and olds[i].model for i in members]
+            inner_olds = [old and old.model for old in take(olds, members)]
             chain = Chain(self.estimators_[number])
-            models = chain.speakers(items.parts[1 + number], take(groups, members), take(names, members), inner_olds)
+            models = chain.speakers(items.views[number], take(groups, members), take(names, members), inner_olds)
             for i, model in zip(members, models, strict=True):
                 speakers[i] = ConditionalSpeaker(int(number), model)
-        return speakers
+        return [speakers[i] for i in range(len(groups))]
 
-    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
+    def _score(self, items: Conditioned, models: Sequence[ConditionalSpeaker], pairs: Pairs = None) -> Scores:
         scores = np.empty(len(pairs[0]) if pairs else (len(items), len(models)))
         for number, members in zip(*group_rows([model.condition for model in models]), strict=True):
-            chain, inner_items = Chain(self.estimators_[number]), items.parts[1 + number]
+            chain, inner_items = Chain(self.estimators_[number]), items.views[number]
             inner_models = [models[i].model for i in members]
             if pairs:
                 where = np.isin(pairs[1], members)
@@ -124,6 +157,3 @@ class ConditionalAdapter(Verifier):
             else:
                 scores[:, members] = chain.score(inner_items, inner_models)
         return scores
-
-    def _forget(self, names: Collection[str]) -> None:
-        self.estimators_ = [without(estimator, names) for estimator in self.estimators_]

@@ -1,34 +1,57 @@
 """Weighted sums of several verifiers' scores."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 from operator import iadd
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.frozen import FrozenEstimator
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skspeaker.scoring._held_out import HeldOutTrials, plan_trials
+from skspeaker._runtime.parameters import Seed
 from skspeaker.scoring._regression import hard_trials, likelihood_ratio_weights
-from skspeaker.scoring._rows import Bundle, take
-from skspeaker.scoring._unwrap import Chain, fit_background, without
-from skspeaker.scoring._verifier import Groups, Pairs, Verifier
+from skspeaker.verifier import (
+    Chain,
+    Fields,
+    Groups,
+    HeldOutTrials,
+    Items,
+    Name,
+    Names,
+    Pairs,
+    Scores,
+    Verifier,
+    plan_trials,
+    singles,
+    take,
+)
 
 _SCALE_RECORDINGS = 100
 
 
-def _training_scores(estimator: Any, items: Any, y: NDArray[Any]) -> NDArray[Any]:
+def _training_scores(estimator: BaseEstimator, items: Items, y: Names) -> Scores:
     """Impostor scores among training recordings: a rougher guide to a verifier's scale than held-out ones."""
     rows = np.arange(0, len(y), len(y) // _SCALE_RECORDINGS + 1)
     chain, sample = Chain(estimator), take(items, rows)
-    scores = chain.score(sample, chain.speakers(sample, list(np.c_[: len(rows)])))
+    scores = chain.score(sample, chain.speakers(sample, singles(range(len(rows)))))
     return scores[y[rows, None] != y[rows]]
 
 
-class FusedVerifier(Verifier):
+@dataclass(frozen=True)
+class Views(Fields):
+    """The items of each member of a fusion."""
+
+    members: tuple[Items, ...]
+
+
+type Models = tuple[object, ...]  # a speaker's model in each member
+
+
+class FusedVerifier(Verifier[Views, Models]):
     """Add the weighted scores of several verifiers.
 
     Parameters
@@ -56,12 +79,16 @@ class FusedVerifier(Verifier):
     array([[3., 4.]])
     """
 
-    def __init__(self, estimators: Any, weights: Any = "equal", *, random_state: Any = 0) -> None:
+    _given = ("estimators",)
+    _children = ("estimators_",)
+    _state = ("estimators_", "weights_")
+
+    def __init__(self, estimators: Any, weights: str | Sequence[float] = "equal", *, random_state: Seed = 0) -> None:
         self.estimators = estimators
         self.weights = weights
         self.random_state = random_state
 
-    def _named(self) -> dict[str, Any]:
+    def _named(self) -> dict[str, BaseEstimator]:
         entries = self.estimators if isinstance(self.estimators, list | tuple) else []
         return dict(entry for entry in entries if isinstance(entry, tuple))
 
@@ -85,31 +112,31 @@ class FusedVerifier(Verifier):
         """The number of input features, where the input has any."""
         return self.estimators_[0].n_features_in_
 
-    def _members(self) -> list[Any]:
+    def _members(self) -> list[BaseEstimator]:
         if not isinstance(self.estimators, list | tuple) or not self.estimators:
             raise ValueError(f"FusedVerifier: estimators must be a list of verifiers; got {self.estimators!r}.")
         members = [entry[1] if isinstance(entry, tuple) else entry for entry in self.estimators]
         if isinstance(self.weights, str):
             valid = self.weights in ("equal", "learn")
         else:
-            valid = np.shape(self.weights) == (len(members),) and np.isfinite(self.weights).all()
+            valid = np.shape(self.weights) == (len(members),) and bool(np.isfinite(self.weights).all())
         if not valid:
             raise ValueError(
                 f'FusedVerifier: weights must be "equal", "learn" or {len(members)} numbers; got {self.weights!r}.'
             )
         return members
 
-    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+    def _fit(self, X: Any, y: Names) -> Views:
         members, trials = self._members(), None
         if isinstance(self.weights, str):
-            frozen = [Chain(m).verifier._training_names for m in members if isinstance(m, FrozenEstimator)]
+            frozen = [chain.verifier.training_names_ for chain in map(Chain.if_frozen, members) if chain]
             trained_on = set().union(*frozen) if len(frozen) == len(members) else None
             trials = plan_trials(X, y, check_random_state(self.random_state), trained_on=trained_on)
         return self._cross_fit(X, y, trials)[0]
 
-    def _cross_fit(self, X: Any, y: NDArray[Any], trials: HeldOutTrials | None) -> tuple[Any, Any]:
-        fits = [fit_background(member, X, y, trials) for member in self._members()]
-        self.estimators_, items, held_out = map(list, zip(*fits, strict=True))
+    def _cross_fit(self, X: Any, y: Names, trials: HeldOutTrials | None) -> tuple[Views, Scores | None]:
+        fits = [Chain.fit(member, X, y, trials) for member in self._members()]
+        self.estimators_, held_out = [fit.model for fit in fits], [fit.scores for fit in fits if fit.scores is not None]
         if not isinstance(self.weights, str):
             self.weights_ = np.array(self.weights, dtype=float)
         elif self.weights == "learn":
@@ -122,32 +149,32 @@ class FusedVerifier(Verifier):
             hard = hard_trials(trials, (columns / (columns.std(axis=0) + 1e-12)).sum(axis=1))
             self.weights_ = likelihood_ratio_weights(columns[hard], trials.target[hard], 0.5)[0]
         else:
-            impostors = [s[~trials.target] if trials else _training_scores(e, i, y) for e, i, s in fits]
+            impostors = (
+                [s[~trials.target] for s in held_out] if trials else [_training_scores(e, i, y) for e, i, _ in fits]
+            )
             self.weights_ = 1 / np.array([(len(s) and s.std()) or 1 for s in impostors]) / len(fits)
-        return Bundle(*items), trials and np.column_stack(held_out) @ self.weights_
+        return Views(tuple(fit.items for fit in fits)), np.column_stack(held_out) @ self.weights_ if trials else None
 
     def _chains(self) -> list[Chain]:
         check_is_fitted(self, "estimators_")
         return [Chain(estimator) for estimator in self.estimators_]
 
-    def _represent(self, X: Any) -> Any:
-        return Bundle(*(chain.represent(X) for chain in self._chains()))
+    def _represent(self, X: Any) -> Views:
+        return Views(tuple(chain.represent(X) for chain in self._chains()))
 
-    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
+    def _speakers(
+        self, items: Views, groups: Groups, names: Sequence[Name | None], olds: Sequence[Models | None]
+    ) -> list[Models]:
         parts = [
-            chain.speakers(items.parts[k], groups, names, [old and old[k] for old in olds])
+            chain.speakers(items.members[k], groups, names, [old and old[k] for old in olds])
             for k, chain in enumerate(self._chains())
         ]
         return list(zip(*parts, strict=True))
 
-    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
-        parts = zip(self.weights_, self._chains(), items.parts, zip(*models, strict=True), strict=True)
+    def _score(self, items: Views, models: Sequence[Models], pairs: Pairs = None) -> Scores:
+        parts = zip(self.weights_, self._chains(), items.members, zip(*models, strict=True), strict=True)
         return reduce(iadd, (float(w) * chain.score(part, members, pairs) for w, chain, part, members in parts))
 
-    def _screen(self, items: Any, models: Sequence[Any]) -> NDArray[np.bool_]:
-        parts = zip(self._chains(), items.parts, zip(*models, strict=True), strict=True)
+    def _screen(self, items: Views, models: Sequence[Models]) -> NDArray[np.bool_]:
+        parts = zip(self._chains(), items.members, zip(*models, strict=True), strict=True)
         return np.all([chain.verifier._screen(part, members) for chain, part, members in parts], axis=0)
-
-    def _forget(self, names: Collection[str]) -> None:
-        if hasattr(self, "estimators_"):
-            self.estimators_ = [without(estimator, names) for estimator in self.estimators_]

@@ -1,17 +1,30 @@
 """Score normalisation by a cohort."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, override
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
-from skspeaker._parallel import slices
-from skspeaker._parameters import check_choice, check_number
-from skspeaker.scoring._cohort import cohort_moments
-from skspeaker.scoring._rows import group_rows, spread_sample, take
-from skspeaker.scoring._unwrap import Wrapper, fit_background
-from skspeaker.scoring._verifier import Groups, Pairs
+from skspeaker._runtime.parallel import slices
+from skspeaker._runtime.parameters import check_choice, check_number
+from skspeaker.scoring._cohort import Cohort, Index
+from skspeaker.verifier import (
+    Chain,
+    Groups,
+    Items,
+    Name,
+    Names,
+    Pairs,
+    Positions,
+    Scores,
+    Wrapper,
+    group_rows,
+    singles,
+    spread_sample,
+    take,
+)
 
 MIN_COHORT = 3  # two others, for a deviation, once the claimed speaker is left out
 _SCORES_AT_ONCE = 2**21
@@ -21,93 +34,70 @@ class NormalizedSpeaker(NamedTuple):
     """A model with its name, which says whom to leave out, and the moments of its scores on the cohort."""
 
     name: str | None
-    model: Any
+    model: object
     mean: float = 0.0
     deviation: float = 1.0
 
 
-def check_cohort(owners: NDArray[np.intp]) -> None:
-    """Whoever is left out, two entries must remain to give a deviation."""
-    if len(owners) - np.bincount(owners).max(initial=0) < 2:
-        count = len(np.unique(owners))
-        raise ValueError(
-            "Score normalisation needs a cohort of at least three speakers (or, without T-norm, two with two "
-            f"recordings each), and would have {count} ({count} class{'' if count == 1 else 'es'} in y). "
-            "Fit on more speakers, or leave it out."
-        )
+class CohortNormalizer(Wrapper[Items, NormalizedSpeaker]):
+    """What `ScoreNormalizer` and `TNormScorer` share."""
 
+    _state = ("cohort_",)
+    cohort_: Cohort
 
-class CohortNormalizer(Wrapper):
-    """What `ScoreNormalizer` and `TNormScorer` share.
+    @property
+    def cohort_names_(self) -> list[str]:
+        """The speakers in the cohort."""
+        return self.cohort_.names
 
-    The cohort has two sides: recordings that are scored against each enrolled model (Z), and models that
-    each test recording is scored against (T). `_z_owners` and `_t_owners` point into `cohort_names_`.
-    """
-
-    _z_items: Any
-    _z_owners: Any
-    _t_models: Any
-    _t_owners: Any
-    _t_moments: Any
-    _excludes_nearest = False
-
-    def _learn_cohort(
-        self, items: Any, y: NDArray[Any], method: str | None, top: int | None, limit: int | None
-    ) -> None:
-        names, groups = group_rows(y)
-        self.method_, self._top = method, top
-        self.cohort_names_ = [str(name) for name in names.tolist()] if method else []
-        self._z_items = self._z_owners = self._t_models = self._t_owners = self._t_moments = None
+    def _learn_cohort(self, items: Items, y: Names, cohort: Cohort, limit: int | None) -> None:
+        """Fill a cohort that has only its settings."""
+        (names, groups), method = group_rows(y), cohort.method
+        cohort = cohort._replace(names=[str(name) for name in names.tolist()] if method else [])
         if method in ("z", "zt", "s", "as"):
             chosen = spread_sample(y, limit)
-            self._z_items, self._z_owners = take(items, chosen), np.searchsorted(names, y[chosen])
+            cohort = cohort._replace(z_items=take(items, chosen), z_owners=np.searchsorted(names, y[chosen]))
         if method in ("s", "as"):
-            self._t_owners = self._z_owners
-            self._t_models = self._inner.speakers(
-                self._z_items, list(np.c_[: len(chosen)]), names[self._z_owners].tolist()
-            )
+            models = self._inner.speakers(cohort.z_items, singles(range(len(chosen))), y[chosen].tolist())
+            cohort = cohort._replace(t_models=models, t_owners=cohort.z_owners)
         elif method in ("t", "zt"):
-            self._t_owners = spread_sample(names, limit)
-            self._t_models = self._inner.speakers(items, take(groups, self._t_owners), names[self._t_owners].tolist())
-        self._check_cohort()
+            owners = spread_sample(names, limit)
+            models = self._inner.speakers(items, take(groups, owners), names[owners].tolist())
+            cohort = cohort._replace(t_models=models, t_owners=owners)
+        self.cohort_ = cohort.checked()
         if method == "zt":
-            self._t_moments = self._z_moments(self._t_models, self._t_owners)
+            self.cohort_ = cohort._replace(t_moments=self._z_moments(cohort.t_models, cohort.t_owners))
 
-    def _check_cohort(self) -> None:
-        for owners in (self._z_owners, self._t_owners):
-            if owners is not None:
-                check_cohort(owners)
-
-    def _owners(self, names: Sequence[Any]) -> NDArray[np.intp]:
-        """Each name's place in the cohort, or one past its end."""
-        places = {name: place for place, name in enumerate(self.cohort_names_)}
-        return np.array([places.get(name, len(places)) for name in names], dtype=np.intp)
-
-    def _moments(self, scores: Any, owners: Any, rows: Any, left_out: NDArray[np.intp]) -> tuple[Any, Any]:
-        return cohort_moments(scores, owners, self._top, rows, left_out, self._excludes_nearest)
-
-    def _z_moments(self, models: Any, owners: NDArray[np.intp]) -> NDArray[np.float64]:
-        moments = np.empty((2, len(models)))
-        for part in slices(len(models), _SCORES_AT_ONCE // len(self._z_owners) + 1):
-            scores = self._inner.score(self._z_items, models[part]).T
-            moments[:, part] = self._moments(scores, self._z_owners, np.arange(len(scores)), owners[part])
+    def _z_moments(self, models: Sequence[object], owners: Positions) -> NDArray[np.float64]:
+        moments, cohort = np.empty((2, len(models))), self.cohort_
+        for part in slices(len(models), _SCORES_AT_ONCE // len(cohort.z_owners) + 1):
+            scores = self._inner.score(cohort.z_items, models[part]).T
+            moments[:, part] = cohort.moments(scores, cohort.z_owners, np.arange(len(scores)), owners[part])
         return moments
 
-    def _test_moments(self, items: Any, rows: Any, owners: NDArray[np.intp]) -> tuple[Any, Any]:
-        scores = self._inner.score(items, self._t_models)
-        if self._t_moments is not None:
-            scores = (scores - self._t_moments[0]) / self._t_moments[1]
-        return self._moments(scores, self._t_owners, rows, owners)
+    def _test_moments(self, items: Items, rows: Index, owners: Positions) -> tuple[Scores, Scores]:
+        cohort = self.cohort_
+        scores = self._inner.score(items, cohort.t_models)
+        if cohort.t_moments is not None:
+            scores = (scores - cohort.t_moments[0]) / cohort.t_moments[1]
+        return cohort.moments(scores, cohort.t_owners, rows, owners)
 
-    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
+    @override
+    def _represent(self, X: Any) -> Items:
+        return self._inner.represent(X)
+
+    @override
+    def _speakers(
+        self, items: Items, groups: Groups, names: Sequence[Name | None], olds: Sequence[NormalizedSpeaker | None]
+    ) -> list[NormalizedSpeaker]:
         models = self._inner.speakers(items, groups, names, [old and old.model for old in olds])
-        names = [None if name is None else str(name) for name in names]
-        moments = [] if self._z_items is None else self._z_moments(models, self._owners(names)).tolist()
-        return [NormalizedSpeaker(*fields) for fields in zip(names, models, *moments, strict=True)]
+        texts = [None if name is None else str(name) for name in names]
+        moments = self._z_moments(models, self.cohort_.places(texts)).tolist() if len(self.cohort_.z_owners) else []
+        return [NormalizedSpeaker(*fields) for fields in zip(texts, models, *moments, strict=True)]
 
-    def _blocks(self, n_items: int, n_models: int, pairs: Pairs) -> Iterator[tuple[slice, Any, Any, Any]]:
+    def _blocks(self, n_items: int, n_models: int, pairs: Pairs) -> Iterator[tuple[slice, Index, Index, Index]]:
         """For each block of items: their slice, where their scores are, and those scores' rows and models."""
-        width = max(len(self._t_models), 0 if pairs else n_models)
+        width = max(len(self.cohort_.t_models), 0 if pairs else n_models)
         order = np.argsort(pairs[0], kind="stable") if pairs else None
         for part in slices(n_items, _SCORES_AT_ONCE // width + 1):
             if pairs and order is not None:
@@ -116,39 +106,26 @@ class CohortNormalizer(Wrapper):
             else:
                 yield part, part, slice(None), slice(None)
 
-    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
+    @override
+    def _score(self, items: Items, models: Sequence[NormalizedSpeaker], pairs: Pairs = None) -> Scores:
         names, inner_models, *moments = zip(*models, strict=True)
         scores = self._inner.score(items, inner_models, pairs)
         means, deviations = np.array(moments)
-        if self._t_models is None:
-            columns = pairs[1] if pairs else slice(None)
-            scores -= means[columns]
-            scores /= deviations[columns]
+        if not len(self.cohort_.t_owners):
+            scores -= means[pairs[1] if pairs else slice(None)]
+            scores /= deviations[pairs[1] if pairs else slice(None)]
             return scores
-        owners = self._owners(names)
+        owners, symmetric = self.cohort_.places(names), self.cohort_.method in ("s", "as")
         for part, where, rows, columns in self._blocks(len(items), len(models), pairs):
             mean, deviation = self._test_moments(take(items, part), rows, owners[columns])
             z = (scores[where] - means[columns]) / deviations[columns]
-            symmetric = self.method_ in ("s", "as")
             scores[where] = (z + (scores[where] - mean) / deviation) / 2 if symmetric else (z - mean) / deviation
         return scores
 
+    @override
     def _forget(self, names: Collection[str]) -> None:
-        super()._forget(names)
-        stays = np.array([name not in names for name in getattr(self, "cohort_names_", [])], dtype=bool)
-        if stays.all():
-            return
-        self.cohort_names_ = [name for name in self.cohort_names_ if name not in names]
-        renumbered, shared = np.cumsum(stays) - 1, self._t_models is self._z_items
-        if self._z_owners is not None:
-            kept = np.flatnonzero(stays[self._z_owners])
-            self._z_items, self._z_owners = take(self._z_items, kept), renumbered[self._z_owners[kept]]
-        if self._t_owners is not None:
-            kept = np.flatnonzero(stays[self._t_owners])
-            self._t_models = self._z_items if shared else take(self._t_models, kept)
-            self._t_owners = renumbered[self._t_owners[kept]]
-            self._t_moments = None if self._t_moments is None else self._t_moments[:, kept]
-        self._check_cohort()
+        if hasattr(self, "cohort_"):
+            self.cohort_ = self.cohort_.without(names)
 
 
 class ScoreNormalizer(CohortNormalizer):
@@ -180,7 +157,7 @@ class ScoreNormalizer(CohortNormalizer):
     Attributes
     ----------
     estimator_ : the fitted estimator
-    cohort_names_ : list of str
+    cohort_ : Cohort
 
     Examples
     --------
@@ -194,7 +171,7 @@ class ScoreNormalizer(CohortNormalizer):
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         method: str = "as",
         *,
         n_top: int = 200,
@@ -207,15 +184,15 @@ class ScoreNormalizer(CohortNormalizer):
         self.max_cohort = max_cohort
         self.exclude_nearest = exclude_nearest
 
-    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+    def _fit(self, X: Any, y: Names) -> Items:
         check_choice(self, "method", ("as", "s", "z", "t", "zt", "auto"))
         check_number(self, "n_top", 2, integer=True)
         check_number(self, "max_cohort", MIN_COHORT, integer=True, also=(None,))
         check_choice(self, "exclude_nearest", (False, True))
-        self._excludes_nearest = self.exclude_nearest
         method: str | None = self.method
         if method == "auto":
             method = "as" if len(np.unique(y)) >= MIN_COHORT else None
-        self.estimator_, items, _ = fit_background(self.estimator, X, y)
-        self._learn_cohort(items, y, method, self.n_top if method == "as" else None, self.max_cohort)
+        self.estimator_, items, _ = Chain.fit(self.estimator, X, y)
+        cohort = Cohort(method, self.n_top if method == "as" else None, self.exclude_nearest)
+        self._learn_cohort(items, y, cohort, self.max_cohort)
         return items

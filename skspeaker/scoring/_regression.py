@@ -1,16 +1,15 @@
 """From held-out trials to log-likelihood ratios, and to the scores that impostors reach."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from skspeaker.scoring._held_out import HeldOutTrials
-from skspeaker.scoring._rows import group_rows
+from skspeaker.verifier import HeldOutTrials, Scores, group_rows
 
 
-def likelihood_ratio_weights(columns: NDArray[Any], target: NDArray[np.bool_], prior: float) -> tuple[Any, float]:
+def likelihood_ratio_weights(
+    columns: Scores, target: NDArray[np.bool_], prior: float
+) -> tuple[NDArray[np.float64], float]:
     """The weights and offset that turn the columns into a natural-log likelihood ratio."""
     centre, scale = columns.mean(axis=0), columns.std(axis=0)
     scale = np.where(scale > 1e-9, scale, np.inf)
@@ -22,7 +21,7 @@ def likelihood_ratio_weights(columns: NDArray[Any], target: NDArray[np.bool_], p
     return slopes, float(fit.intercept_[0] - slopes @ centre - np.log(prior / (1 - prior)))
 
 
-def hard_trials(trials: HeldOutTrials, scores: NDArray[np.float64]) -> NDArray[np.bool_]:
+def hard_trials(trials: HeldOutTrials, scores: Scores) -> NDArray[np.bool_]:
     """The targets, and the impostors from the half of the speakers that is nearer to the claimed one.
 
     That stands in for same-sex trials, the hard case, without anyone's sex being known.

@@ -4,15 +4,24 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import validate_data
 
-from skspeaker.features._validation import holds_frames, refuse_audio
+from skspeaker.features import holds_frames, refuse_audio
+from skspeaker.scoring._cohort import Cohort
 from skspeaker.scoring._normalization import CohortNormalizer, NormalizedSpeaker
-from skspeaker.scoring._unwrap import Chain, fit_background, replace_verifier
-from skspeaker.scoring._verifier import Groups, Pairs, Verifier, pair_indices
+from skspeaker.verifier import (
+    Chain,
+    Groups,
+    Items,
+    Name,
+    Names,
+    Pairs,
+    Scores,
+    Verifier,
+    pair_indices,
+)
 
 _NEEDS_SCORES = (
     "TNormScorer() takes the scores of the verifier before it, with a column for each speaker that it is "
@@ -20,17 +29,19 @@ _NEEDS_SCORES = (
 )
 
 
-class ScoreColumns(Verifier):
+class ScoreColumns(Verifier[Scores, int]):
     """A score matrix as a verifier: an item is a row, and a speaker's model is the number of a column."""
 
-    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+    _state = ("n_features_in_", "columns_", "assigned_")
+
+    def _fit(self, X: Any, y: Names) -> Scores:
         items = self._validated(X, reset=True)
-        self.columns_ = np.unique(y)
+        self.columns_, self.assigned_ = np.unique(y), False
         if items.shape[1] != len(self.columns_):
             raise ValueError(f"X has {items.shape[1]} columns for {len(self.columns_)} speakers. {_NEEDS_SCORES}")
         return items
 
-    def _validated(self, X: Any, reset: bool) -> Any:
+    def _validated(self, X: Any, reset: bool) -> Scores:
         refuse_audio(self, X, "scores")
         if holds_frames(X):
             raise ValueError(_NEEDS_SCORES)
@@ -38,15 +49,17 @@ class ScoreColumns(Verifier):
             self, X.to_numpy() if hasattr(X, "iloc") else X, reset=reset, dtype=[np.float64, np.float32]
         )
 
-    def _represent(self, X: Any) -> Any:
+    def _represent(self, X: Any) -> Scores:
         return self._validated(X, reset=False)
 
-    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
-        if hasattr(self, "_assigned"):
+    def _speakers(
+        self, items: Scores, groups: Groups, names: Sequence[Name | None], olds: Sequence[int | None]
+    ) -> list[int]:
+        if self.assigned_:
             raise ValueError(f"Enroll with the whole Pipeline, not with its last step. {_NEEDS_SCORES}")
-        return np.searchsorted(self.columns_, names).tolist()
+        return np.searchsorted(self.columns_, np.array(names)).tolist()
 
-    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
+    def _score(self, items: Scores, models: Sequence[int], pairs: Pairs = None) -> Scores:
         rows, columns = pair_indices(pairs, len(items), len(models))
         return items[rows, np.asarray(models)[columns]]
 
@@ -70,26 +83,26 @@ class TNormScorer(CohortNormalizer):
     7.0
     """
 
-    def __init__(self, estimator: Any = None) -> None:
+    def __init__(self, estimator: BaseEstimator | None = None) -> None:
         self.estimator = estimator
 
     @property
-    def _follows_verifier(self) -> bool:
+    def _follows_verifier(self) -> bool:  # type: ignore[override]
         return self.estimator is None
 
-    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+    def _fit(self, X: Any, y: Names) -> Items:
         estimator = ScoreColumns() if self.estimator is None else self.estimator
-        self.estimator_, items, _ = fit_background(estimator, X, y)
-        self._learn_cohort(items, y, "t", None, None)
+        self.estimator_, items, _ = Chain.fit(estimator, X, y)
+        self._learn_cohort(items, y, Cohort("t"), None)
         return items
 
-    def _fit_and_enroll(self, X: Any, y: Any) -> Any:
+    def _fit_and_enroll(self, X: Any, y: Any) -> Items:
         items = super()._fit_and_enroll(X, y)
         if self.estimator is None:
-            self.estimator_._assigned = True
+            self.estimator_.assigned_ = True
         return items
 
-    def _around(self, previous: Any) -> TNormScorer:
+    def _around(self, previous: BaseEstimator) -> TNormScorer:
         """The wrapped form of `previous` followed by this step, fitted if they are."""
         wrapped = TNormScorer(clone(previous))
         if not hasattr(self, "speakers_"):
@@ -98,8 +111,8 @@ class TNormScorer(CohortNormalizer):
         if sorted(speakers) != self.classes_.tolist():
             raise ValueError(_NEEDS_SCORES)
         wrapped.__dict__.update(vars(self), estimator=wrapped.estimator)
-        wrapped.estimator_ = replace_verifier(previous, lambda verifier: verifier._set_speakers({}))
-        wrapped._t_models = [speakers[name] for name in self.classes_.tolist()]
+        wrapped.estimator_ = Chain(previous).replaced(lambda verifier: verifier._set_speakers({}))
+        wrapped.cohort_ = self.cohort_._replace(t_models=[speakers[name] for name in self.classes_.tolist()])
         return wrapped._set_speakers({name: NormalizedSpeaker(str(name), model) for name, model in speakers.items()})
 
 
@@ -109,7 +122,7 @@ class VerifierPipeline(Pipeline):
     That step learns nothing from the scores, and they would cost recordings x speakers.
     """
 
-    steps: list[Any]
+    steps: list[tuple[str, BaseEstimator]]
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit each step."""

@@ -6,13 +6,3 @@ from skspeaker.vectors._embedding import EmbeddingTransformer
 from skspeaker.vectors._ivector import IVectorTransformer
 from skspeaker.vectors._plda import PLDAScorer
 from skspeaker.vectors._supervector import SupervectorTransformer
-
-__all__ = [
-    "NAP",
-    "WCCN",
-    "CosineScorer",
-    "EmbeddingTransformer",
-    "IVectorTransformer",
-    "PLDAScorer",
-    "SupervectorTransformer",
-]

@@ -1,26 +1,28 @@
 """Linear maps that remove what varies within a speaker."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.extmath import randomized_svd
 
-from skspeaker._parallel import map_batches, slices
-from skspeaker._parameters import check_number
-from skspeaker.scoring._rows import group_rows, labelled_rows
-from skspeaker.scoring._verifier import Groups
+from skspeaker._runtime.parallel import map_batches, slices
+from skspeaker._runtime.parameters import check_number
+from skspeaker._runtime.state import DeclaresState
 from skspeaker.vectors._scatter import deviations, require_repeats, within_covariance
-from skspeaker.vectors._validation import check_vectors
+from skspeaker.vectors._validation import VECTOR_STATE, Vectors, check_vectors
+from skspeaker.verifier import Groups, group_rows, labelled_rows
 
 _EXACT_SVD_SIZE = 1000  # up to this many vectors or dimensions, an exact decomposition is also the faster
 _AUTO_MAX_DIRECTIONS = 140
 _NAP_MAX_VALUES = 2**27  # the scatter is estimated from at most 0.5 GB of vectors
 
 
-class _Compensation(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class _Compensation(DeclaresState, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    _state: ClassVar[tuple[str, ...]] = (*VECTOR_STATE, "mean_")
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from vectors ``X`` and their speakers ``y``."""
         vectors = check_vectors(self, X, reset=True)
@@ -28,7 +30,7 @@ class _Compensation(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.mean_ = vectors.mean(axis=0, dtype=np.float64).astype(vectors.dtype)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Any) -> Vectors:
         """Centre the vectors and apply the map."""
         vectors = check_vectors(self, X, reset=False)
         result = np.empty(vectors.shape, vectors.dtype)
@@ -37,7 +39,7 @@ class _Compensation(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             result[part] = block
         return result
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
@@ -67,10 +69,12 @@ class NAP(_Compensation):
     array([[1., 0.]])
     """
 
-    def __init__(self, n_components: Any = "auto") -> None:
+    _state = ("components_",)
+
+    def __init__(self, n_components: int | str = "auto") -> None:
         self.n_components = n_components
 
-    def _learn(self, vectors: NDArray[Any], groups: Groups) -> None:
+    def _learn(self, vectors: Vectors, groups: Groups) -> None:
         check_number(self, "n_components", integer=True, also=("auto",))
         require_repeats(self, groups)
         size = vectors.shape[1]
@@ -79,7 +83,7 @@ class NAP(_Compensation):
         groups = [group[:: min(step, len(group) - 1)] for group in groups if len(group) > 1]
         groups = groups[:: max(1, sum(map(len, groups)) * size // _NAP_MAX_VALUES)]
         rank = min(sum(map(len, groups)) - len(groups), size - 1)
-        count = min(-(-rank // 10), _AUTO_MAX_DIRECTIONS) if self.n_components == "auto" else self.n_components
+        count = min(-(-rank // 10), _AUTO_MAX_DIRECTIONS) if isinstance(self.n_components, str) else self.n_components
         if count > rank:
             raise ValueError(
                 f"NAP cannot remove n_components={count} directions: with n_features={size} and these "
@@ -92,7 +96,7 @@ class NAP(_Compensation):
             directions = randomized_svd(residuals, count, n_oversamples=30, n_iter=3, random_state=0)[2]
         self.components_ = directions[:count].copy()
 
-    def _apply(self, vectors: NDArray[Any]) -> NDArray[Any]:
+    def _apply(self, vectors: Vectors) -> Vectors:
         centred = vectors - self.mean_
         centred -= (centred @ self.components_.T) @ self.components_
         return centred
@@ -122,13 +126,15 @@ class WCCN(_Compensation):
     array([-3.5, -2.5, -1.5,  1.5,  2.5,  3.5])
     """
 
-    def __init__(self, shrinkage: Any = "auto") -> None:
+    _state = ("whitening_",)
+
+    def __init__(self, shrinkage: float | str = "auto") -> None:
         self.shrinkage = shrinkage
 
-    def _learn(self, vectors: NDArray[Any], groups: Groups) -> None:
+    def _learn(self, vectors: Vectors, groups: Groups) -> None:
         check_number(self, "shrinkage", 0, 1, also=("auto",))
         variances, axes = linalg.eigh(within_covariance(self, vectors, groups, self.shrinkage))
         self.whitening_ = ((axes / np.sqrt(variances)) @ axes.T).astype(vectors.dtype)
 
-    def _apply(self, vectors: NDArray[Any]) -> NDArray[Any]:
+    def _apply(self, vectors: Vectors) -> Vectors:
         return (vectors - self.mean_) @ self.whitening_

@@ -1,25 +1,24 @@
 """Cosine scoring."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-from skspeaker.scoring._verifier import Groups, Pairs, Verifier
 from skspeaker.vectors._products import inner_products
 from skspeaker.vectors._scatter import group_sums
-from skspeaker.vectors._validation import check_vectors, unit_length
+from skspeaker.vectors._validation import VECTOR_STATE, Vectors, check_vectors, unit_length
+from skspeaker.verifier import Groups, Name, Names, Pairs, Verifier
 
 
-def _directions(vectors: NDArray[Any]) -> NDArray[Any]:
+def _directions(vectors: Vectors) -> Vectors:
     """Rows of a direction and, last, a length of 1. A model has the same form, with the length of its sum."""
     rows = np.ones((len(vectors), vectors.shape[1] + 1), vectors.dtype)
     unit_length(vectors, out=rows[:, :-1])
     return rows
 
 
-class CosineScorer(Verifier):
+class CosineScorer(Verifier[Vectors, Vectors]):
     """Score by the cosine between a vector and the sum of a speaker's unit vectors.
 
     It learns nothing, and does not centre: put `NAP`, `WCCN` or ``StandardScaler`` before it for that.
@@ -35,26 +34,32 @@ class CosineScorer(Verifier):
     array([[0.6, 0.8]])
     """
 
+    _state = VECTOR_STATE
+
     def __init__(self, *, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+    def _fit(self, X: Any, y: Names) -> Vectors:
         return _directions(check_vectors(self, X, reset=True))
 
-    def _represent(self, X: Any) -> Any:
+    def _represent(self, X: Any) -> Vectors:
         return _directions(check_vectors(self, X, reset=False))
 
-    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
+    def _speakers(
+        self, items: Vectors, groups: Groups, names: Sequence[Name | None], olds: Sequence[Vectors | None]
+    ) -> Sequence[Vectors]:
         updates = [(row, old) for row, old in enumerate(olds) if old is not None]
         if not updates and len(groups) == len(items) and np.array_equal(np.concatenate(groups), range(len(items))):
-            return items  # each item is its own model, so a cohort is held once for both of its sides
+            return cast(
+                "Sequence[Vectors]", items
+            )  # each item is its own model, so a cohort is held once for both of its sides
         models = group_sums(items, groups)
         sums = models[:, :-1]
         for row, old in updates:
             sums[row] += old[:-1] * old[-1]
         models[:, -1] = np.sqrt(np.vecdot(sums, sums))
         unit_length(sums, out=sums)
-        return models
+        return cast("Sequence[Vectors]", models)
 
-    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
+    def _score(self, items: Vectors, models: Sequence[Vectors], pairs: Pairs = None) -> Vectors:
         return inner_products(items[:, :-1], np.asarray(models)[:, :-1], pairs, self.n_jobs)

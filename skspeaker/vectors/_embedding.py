@@ -8,13 +8,9 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils.validation import check_is_fitted
 
-from skspeaker._parameters import check_number
-from skspeaker.audio import Recording, RecordingError
-from skspeaker.audio._inputs import as_recordings
-from skspeaker.audio._loading import stream_audio
-from skspeaker.audio._recording import naming
-from skspeaker.features._framing import Framing, analyze
-from skspeaker.features._front_end import AudioTransformer, map_recordings, reading_order
+from skspeaker._runtime.parameters import check_number
+from skspeaker.audio import Recording, RecordingError, as_recordings, naming, stream_audio
+from skspeaker.features import AudioTransformer, Framing, analyze, map_recordings, reading_order
 from skspeaker.vectors import _onnx
 
 
@@ -59,6 +55,8 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
     (1, 33)
     """
 
+    _state = ("onnx_", "dimension_")
+
     def __init__(
         self,
         encoder: Any,
@@ -87,30 +85,34 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
         recordings = as_recordings(X, self.sample_rate)
         if not (callable(self.encoder) or isinstance(self.encoder, str | os.PathLike)):
             raise ValueError(f"encoder must be a callable, an ONNX file or a repository name; got {self.encoder!r}.")
-        self._model = None if callable(self.encoder) else _onnx.read_encoder(self.encoder, self.filename, self.revision)
+        self.onnx_ = None if callable(self.encoder) else _onnx.read_encoder(self.encoder, self.filename, self.revision)
         self.sample_rate_ = self._fit_rate(recordings)
         with naming(recordings[0], 0):
-            self._n_features_out = len(self._embed(recordings[0]))
+            self.dimension_ = len(self._embed(recordings[0]))
         return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.dimension_
 
     def transform(self, X: Any) -> Any:
         """Return a float32 array of shape (n_recordings, n_dimensions)."""
         check_is_fitted(self, "sample_rate_")
         recordings = as_recordings(X, self.sample_rate)
         order = reading_order(recordings)
-        vectors = np.empty((len(order), self._n_features_out), np.float32)
+        vectors = np.empty((len(order), self.dimension_), np.float32)
         for position, vector in zip(order, map_recordings(self._embed, recordings, order, self), strict=True):
-            if len(vector) != self._n_features_out:
+            if len(vector) != self.dimension_:
                 raise ValueError(
-                    f"The encoder gave {len(vector)} values for recording {position} and {self._n_features_out} "
+                    f"The encoder gave {len(vector)} values for recording {position} and {self.dimension_} "
                     "in fit. It must give one vector of a fixed size."
                 )
             vectors[position] = vector
         return vectors
 
     def _encode(self, samples: Any) -> Any:
-        if self._model is not None:
-            return _onnx.embed(self._model, samples, self.sample_rate_)
+        if self.onnx_ is not None:
+            return _onnx.embed(self.onnx_, samples, self.sample_rate_)
         return self.encoder(samples, self.sample_rate_) if _takes_rate(self.encoder) else self.encoder(samples)
 
     def _embed(self, recording: Recording) -> Any:

@@ -1,36 +1,35 @@
 """i-vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 
-from skspeaker._blas import one_blas_thread
-from skspeaker._parallel import map_batches, map_counted, map_items, slices
-from skspeaker._parameters import check_number
-from skspeaker._progress import progress
-from skspeaker._scratch import Scratch
-from skspeaker.features._pooling import Pooler
-from skspeaker.features._validation import check_frames
-from skspeaker.mixture._background import OnBackground, each_recording
-from skspeaker.mixture._gaussians import Floats, Gaussians
+from skspeaker._runtime.blas import one_blas_thread
+from skspeaker._runtime.parallel import map_batches, map_counted, map_items, slices
+from skspeaker._runtime.parameters import Seed, check_number
+from skspeaker._runtime.progress import progress
+from skspeaker._runtime.scratch import Scratch, StoredArray
+from skspeaker.features import Pooler, Stored, check_frames
+from skspeaker.mixture import UBM, Doubles, Floats, Gaussians, OnBackground, each_recording
 from skspeaker.vectors._supervector import whitened_statistics
 from skspeaker.vectors._total_variability import TotalVariability
+from skspeaker.vectors._validation import Vectors
 
 _TRAINING_BATCH = 256  # recordings; each batch returns large accumulators
 _EXTRACTION_BATCH = 64
 
 
-def _stacked(statistics: Any) -> tuple[Floats, Floats]:
+def _stacked(statistics: Iterable[tuple[Doubles, Doubles]]) -> tuple[Floats, Floats]:
     counts, offsets = (np.array(part, dtype=np.float32) for part in zip(*statistics, strict=True))
     return counts, offsets.reshape(len(counts), -1)
 
 
-def _extract(gaussians: Gaussians, model: TotalVariability, recordings: list[Any]) -> Floats:
+def _extract(gaussians: Gaussians, model: TotalVariability, recordings: list[Stored]) -> Floats:
     return model.means(*_stacked(whitened_statistics(gaussians, frames) for frames in recordings))
 
 
@@ -64,18 +63,19 @@ class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackground):
     (9, 3)
     """
 
+    _state = ("components_",)
     _learns_from = "speech"
 
     def __init__(
         self,
-        n_components: Any = 128,
+        n_components: int | str = 128,
         *,
         n_factors: int = 100,
         n_iter: int = 5,
         max_iter: int = 10,
         max_frames: int | None = None,
-        ubm: Any = None,
-        random_state: Any = None,
+        ubm: UBM | None = None,
+        random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -89,7 +89,7 @@ class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackground):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _stored_batches(self, recordings: list[Any]) -> Iterator[tuple[Any, Any]]:
+    def _stored_batches(self, recordings: list[Stored]) -> Iterator[tuple[Floats, StoredArray]]:
         """The recordings' statistics, on disk: every iteration reads them again."""
         statistics = map_items(partial(whitened_statistics, self.ubm_._gaussians()), recordings, self)
         scratch = Scratch()
@@ -116,21 +116,28 @@ class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackground):
                     np.zeros(len(model.upper)),
                 ]
                 for sums in map_batches(model.expectations, batches, self.n_jobs):
-                    for total, part in zip(totals, sums, strict=True):
-                        total += part
+                    for running, part in zip(totals, sums, strict=True):
+                        running += part
                 model = model.maximized(totals[0], totals[1], totals[2] / len(recordings))
                 advance(1)
         self.components_, self._model = model.loadings, model
-        self.n_iter_, self._n_features_out = self.n_iter, self.n_factors
+        self.n_iter_ = self.n_iter
         return self
 
-    def _pool(self, X: Any) -> Any:
+    def _restore(self) -> None:
+        self._model = TotalVariability(self.components_)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.components_.shape[2]
+
+    def _pool(self, X: Any) -> Vectors:
         recordings = self._recordings(X)
         batches = [recordings[part] for part in slices(len(recordings), _EXTRACTION_BATCH)]
         extract = partial(_extract, self.ubm_._gaussians(), self._model)
         return np.concatenate(list(map_counted(extract, batches, len(recordings), self)))
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from skspeaker._extras import import_extra
-from skspeaker.audio._sources import Samples
+from skspeaker._runtime.extras import import_extra
+from skspeaker.audio import Samples
 from skspeaker.vectors._onnx_file import parse_whole, read_whole, unusable
 
 _DEFAULT_BANDS = 80

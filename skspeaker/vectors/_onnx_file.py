@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from skspeaker._extras import import_extra
+from skspeaker._runtime.extras import import_extra
 
 
 def unusable(error: Exception) -> ValueError:

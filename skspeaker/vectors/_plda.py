@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 
-from skspeaker._blas import one_blas_thread
-from skspeaker._parameters import check_number
-from skspeaker.scoring._rows import group_rows
-from skspeaker.scoring._verifier import Groups, Pairs, Verifier
+from skspeaker._runtime.blas import one_blas_thread
+from skspeaker._runtime.parameters import check_number
 from skspeaker.vectors._products import inner_products
 from skspeaker.vectors._scatter import group_sums, shrunk, within_covariance
-from skspeaker.vectors._validation import check_vectors
+from skspeaker.vectors._validation import VECTOR_STATE, Vectors, check_vectors
+from skspeaker.verifier import Groups, Name, Names, Pairs, Verifier, group_rows
 
 
-def _em_step(offsets: Any, counts: Any, scatter: Any, between: Any, within: Any) -> tuple[Any, Any, Any]:
+def _em_step(
+    offsets: Vectors, counts: Vectors, scatter: Vectors, between: Vectors, within: Vectors
+) -> tuple[Vectors, Vectors, Vectors]:
     """One EM update from the speakers' mean vectors. It returns the mean's shift and the two covariances."""
     ratios, basis = linalg.eigh(between, within)  # in this basis both covariances are diagonal
     back = within @ basis
@@ -29,7 +29,7 @@ def _em_step(offsets: Any, counts: Any, scatter: Any, between: Any, within: Any)
     return (back @ shift, back @ between @ back.T / len(counts), (scatter + back @ within @ back.T) / counts.sum())
 
 
-class PLDAScorer(Verifier):
+class PLDAScorer(Verifier[Vectors, Vectors]):
     """The two-covariance model: a speaker is drawn from N(mean, B), and each recording from N(speaker, W).
 
     A score is the exact log-likelihood ratio between "the test and all the enrolment vectors have one
@@ -57,12 +57,14 @@ class PLDAScorer(Verifier):
     array([[ True, False]])
     """
 
-    def __init__(self, *, max_iter: int = 10, shrinkage: Any = "auto", n_jobs: int | None = None) -> None:
+    _state = (*VECTOR_STATE, "mean_", "between_covariance_", "within_covariance_", "n_iter_", "basis_", "ratios_")
+
+    def __init__(self, *, max_iter: int = 10, shrinkage: float | str = "auto", n_jobs: int | None = None) -> None:
         self.max_iter = max_iter
         self.shrinkage = shrinkage
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Any, y: NDArray[Any]) -> Any:
+    def _fit(self, X: Any, y: Names) -> Vectors:
         check_number(self, "max_iter", 1, integer=True)
         check_number(self, "shrinkage", 0, 1, also=("auto",))
         vectors, groups = check_vectors(self, X, reset=True), group_rows(y)[1]
@@ -78,25 +80,27 @@ class PLDAScorer(Verifier):
             mean = mean + shift
         self.mean_, self.within_covariance_, self.n_iter_ = mean, within, self.max_iter
         self.between_covariance_ = shrunk(between, len(groups) - 1, self.shrinkage)
-        ratios, self._basis = linalg.eigh(self.between_covariance_, within)
-        self._ratios = np.maximum(ratios, 0)
+        ratios, self.basis_ = linalg.eigh(self.between_covariance_, within)
+        self.ratios_ = np.maximum(ratios, 0)
         return self._represent(X)
 
-    def _represent(self, X: Any) -> Any:
+    def _represent(self, X: Any) -> Vectors:
         vectors = check_vectors(self, X, reset=False)
         with one_blas_thread():
-            return (vectors - self.mean_) @ self._basis
+            return (vectors - self.mean_) @ self.basis_
 
-    def _speakers(self, items: Any, groups: Groups, names: Sequence[Any], olds: Sequence[Any]) -> Any:
+    def _speakers(
+        self, items: Vectors, groups: Groups, names: Sequence[Name | None], olds: Sequence[Vectors | None]
+    ) -> Sequence[Vectors]:
         models = np.column_stack([group_sums(items, groups), list(map(len, groups))])  # a sum, then a count
         for model, old in zip(models, olds, strict=True):
             model += 0 if old is None else old
-        return models
+        return list(models)
 
-    def _score(self, items: Any, models: Any, pairs: Pairs = None) -> NDArray[Any]:
-        models = np.asarray(models)
-        uncertainty = self._ratios / (1 + models[:, -1:] * self._ratios)
-        mean, same, other = uncertainty * models[:, :-1], 1 + uncertainty, 1 + self._ratios
+    def _score(self, items: Vectors, models: Sequence[Vectors], pairs: Pairs = None) -> Vectors:
+        sums, counts = np.hsplit(np.asarray(models), [-1])
+        uncertainty = self.ratios_ / (1 + counts * self.ratios_)
+        mean, same, other = uncertainty * sums, 1 + uncertainty, 1 + self.ratios_
         # log N(x; mean, same) - log N(x; 0, other), as coefficients of [x, x^2, 1]
         constant = 0.5 * (np.log(other / same) - mean**2 / same).sum(axis=1)
         coefficients = np.column_stack([mean / same, 0.5 * (1 / other - 1 / same), constant])

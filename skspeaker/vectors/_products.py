@@ -1,23 +1,22 @@
 """Inner products of items and models."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from skspeaker._parallel import map_batches, slices
-from skspeaker.scoring._verifier import Pairs
+from skspeaker._runtime.parallel import map_batches, slices
+from skspeaker.vectors._validation import Vectors
+from skspeaker.verifier import Pairs
 
 _ROWS_AT_ONCE = 256
 _VALUES_AT_ONCE = 2**18
 
 
-def _times(models: NDArray[Any], items: NDArray[Any]) -> NDArray[Any]:
+def _times(models: Vectors, items: Vectors) -> Vectors:
     return items @ models.T
 
 
-def inner_products(items: NDArray[Any], models: NDArray[Any], pairs: Pairs, n_jobs: int | None) -> NDArray[Any]:
+def inner_products(items: Vectors, models: Vectors, pairs: Pairs, n_jobs: int | None) -> Vectors:
     """The product of every item with every model, or of the listed pairs."""
     dtype = np.result_type(items, models)
     if pairs:

@@ -1,25 +1,24 @@
 """How vectors vary within speakers."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator
 
-from skspeaker._parallel import slices
-from skspeaker.scoring._verifier import Groups
+from skspeaker._runtime.parallel import slices
+from skspeaker.vectors._validation import Vectors
+from skspeaker.verifier import Groups
 
 MAX_COVARIANCE_DIMENSIONS = 8192  # a matrix of 0.5 GB
 
 
-def group_sums(vectors: NDArray[Any], groups: Groups) -> NDArray[Any]:
+def group_sums(vectors: Vectors, groups: Groups) -> Vectors:
     """The sum of each group of rows."""
     starts = np.cumsum([0, *map(len, groups)])
     members = (np.ones(starts[-1], vectors.dtype), np.concatenate(groups), starts)
     return csr_array(members, shape=(len(groups), len(vectors))) @ vectors
 
 
-def require_repeats(estimator: Any, groups: Groups) -> None:
+def require_repeats(estimator: BaseEstimator, groups: Groups) -> None:
     if all(len(group) < 2 for group in groups):
         raise ValueError(
             f"{type(estimator).__name__} learns how a speaker varies between recordings, but each speaker has "
@@ -27,7 +26,7 @@ def require_repeats(estimator: Any, groups: Groups) -> None:
         )
 
 
-def deviations(vectors: NDArray[Any], groups: Groups) -> NDArray[Any]:
+def deviations(vectors: Vectors, groups: Groups) -> Vectors:
     """Each vector less its speaker's mean, for the speakers who have several."""
     groups = [group for group in groups if len(group) > 1]
     result = vectors[np.concatenate(groups)]
@@ -39,7 +38,7 @@ def deviations(vectors: NDArray[Any], groups: Groups) -> NDArray[Any]:
     return result
 
 
-def within_covariance(estimator: Any, vectors: NDArray[Any], groups: Groups, shrinkage: Any) -> NDArray[Any]:
+def within_covariance(estimator: BaseEstimator, vectors: Vectors, groups: Groups, shrinkage: float | str) -> Vectors:
     """The pooled within-speaker covariance, shrunk towards a multiple of the identity."""
     require_repeats(estimator, groups)
     size = vectors.shape[1]
@@ -59,8 +58,8 @@ def within_covariance(estimator: Any, vectors: NDArray[Any], groups: Groups, shr
     return shrunk(covariance, freedom, shrinkage)
 
 
-def shrunk(covariance: NDArray[Any], freedom: int, shrinkage: Any) -> NDArray[Any]:
+def shrunk(covariance: Vectors, freedom: int, shrinkage: float | str) -> Vectors:
     """Mix in the identity. "auto" counts it as one observation for each dimension."""
     size = len(covariance)
-    share = size / (size + freedom) if shrinkage == "auto" else max(shrinkage, 1e-12)
+    share = size / (size + freedom) if isinstance(shrinkage, str) else max(shrinkage, 1e-12)
     return (1 - share) * covariance + share * np.trace(covariance) / size * np.eye(size)

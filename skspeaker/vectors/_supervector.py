@@ -5,34 +5,53 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
+from sklearn.utils import Tags
 
-from skspeaker._parallel import map_items
-from skspeaker._parameters import check_number
-from skspeaker._progress import no_bars
-from skspeaker.features._cmvn import normalize
-from skspeaker.features._long import LONG_FRAMES, Loaded, Stored, loaded, map_columns, stretches, take_columns
-from skspeaker.features._pooling import Pooler
-from skspeaker.features._validation import check_frames, chosen_columns
-from skspeaker.mixture._background import OnBackground, each_recording, summed_statistics
-from skspeaker.mixture._gaussians import Floats, Gaussians
-from skspeaker.mixture._statistics import Statistics
-from skspeaker.vectors._validation import unit_length
+from skspeaker._runtime.parallel import map_items
+from skspeaker._runtime.parameters import Seed, check_number
+from skspeaker._runtime.progress import no_bars
+from skspeaker.features import (
+    LONG_FRAMES,
+    Columns,
+    Loaded,
+    Pooler,
+    Stored,
+    check_frames,
+    chosen_columns,
+    loaded,
+    map_columns,
+    normalize,
+    stretches,
+    take_columns,
+)
+from skspeaker.mixture import (
+    UBM,
+    Doubles,
+    Floats,
+    Gaussians,
+    OnBackground,
+    Statistics,
+    each_recording,
+    summed_statistics,
+    total,
+)
+from skspeaker.vectors._validation import Vectors, unit_length
 
 _MOMENT_RECORDINGS = 1000
 _SHORTEST_BLOCK = 1e-3  # a component that no frame reached must not be blown up
 
 
-def whitened_statistics(gaussians: Gaussians, frames: Stored) -> tuple[Any, Any]:
+def whitened_statistics(gaussians: Gaussians, frames: Stored) -> tuple[Doubles, Doubles]:
     """A recording's counts n, and (F - n m) / sqrt(v) for each component."""
     return _whitened(gaussians, summed_statistics(gaussians, False, [frames]))
 
 
-def _whitened(gaussians: Gaussians, statistics: Statistics) -> tuple[Any, Any]:
+def _whitened(gaussians: Gaussians, statistics: Statistics) -> tuple[Doubles, Doubles]:
     offsets = statistics.sums - statistics.counts[:, None] * gaussians.means
     return statistics.counts, offsets / np.sqrt(gaussians.variances)
 
 
-def supervector(gaussians: Gaussians, counts: Any, offsets: Any, relevance: float, evening: float) -> Floats:
+def supervector(gaussians: Gaussians, counts: Doubles, offsets: Doubles, relevance: float, evening: float) -> Floats:
     """The scaled MAP shifts of all means, end to end."""
     blocks = offsets * (np.sqrt(gaussians.weights) / (counts + relevance))[:, None]
     if evening:
@@ -61,7 +80,7 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackgrou
     evening : float, default=0
         Divide each component's block by its length to this power, from 0 to 1, so that a few components
         cannot dominate.
-    align_on : slice or list of int, optional
+    align_on : names or patterns such as "mfcc*", positions or a slice, optional
         Assign frames to components by these features alone, standardised within each recording. With a few
         low cepstra, components follow the sounds and not the speaker or the channel.
     max_iter, max_frames, ubm, random_state, n_jobs, verbose
@@ -81,21 +100,22 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackgrou
     (3, 40)
     """
 
+    _state = ("columns_", "means_", "variances_")
     _learns_from = "speech"
 
     def __init__(
         self,
-        n_components: Any = 128,
+        n_components: int | str = 128,
         *,
         relevance: float = 4,
         normalize: bool = True,
         temperature: float = 1,
         evening: float = 0,
-        align_on: Any = None,
+        align_on: Columns = None,
         max_iter: int = 10,
         max_frames: int | None = None,
-        ubm: Any = None,
-        random_state: Any = None,
+        ubm: UBM | None = None,
+        random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -118,30 +138,33 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackgrou
         check_number(self, "temperature", strict=True)
         check_number(self, "evening", 0, 1.001)
         X = check_frames(self, X, reset=True, tables=self.align_on is None)
-        self._columns = None if self.align_on is None else chosen_columns(self, "align_on")
-        self._fit_ubm(X if self._columns is None else X._map(self._aligned, None))
+        self.columns_ = None if self.align_on is None else chosen_columns(self, "align_on")
+        self._fit_ubm(X if self.columns_ is None else X._map(self._aligned, None))
         self.means_, self.variances_ = self.ubm_.means_, self.ubm_.variances_
-        if self._columns is not None or self.temperature != 1:
+        if self.columns_ is not None or self.temperature != 1:
             self._match_moments(each_recording(X))
-        self._n_features_out = self.means_.size
         return self
 
+    @property
+    def _n_features_out(self) -> int:
+        return self.means_.size
+
     def _aligned(self, frames: Loaded) -> Loaded:
-        if self._columns is None:
+        if self.columns_ is None:
             return frames
-        return map_columns(lambda values, _: normalize(values, len(values), True), take_columns(frames, self._columns))
+        return map_columns(lambda values, _: normalize(values, len(values), True), take_columns(frames, self.columns_))
 
     def _guide(self) -> Gaussians:
         return Gaussians(self.ubm_.weights_, self.ubm_.means_, self.ubm_.variances_, self.temperature)
 
-    def _moments(self, gaussians: Gaussians, guide: Gaussians, frames: Stored, squares: bool = True) -> Any:
+    def _moments(self, gaussians: Gaussians, guide: Gaussians, frames: Stored, squares: bool = True) -> Statistics:
         frames = loaded(frames)
-        if self._columns is None:
-            return sum(gaussians.statistics(part, squares=squares, guide=(guide, part)) for part in stretches(frames))
+        if self.columns_ is None:
+            return total(gaussians.statistics(part, squares=squares, guide=(guide, part)) for part in stretches(frames))
         parts = zip(stretches(frames), stretches(self._aligned(frames)), strict=True)
-        return sum(gaussians.statistics(part, squares=squares, guide=(guide, aligned)) for part, aligned in parts)
+        return total(gaussians.statistics(part, squares=squares, guide=(guide, aligned)) for part, aligned in parts)
 
-    def _match_moments(self, recordings: list[Any]) -> None:
+    def _match_moments(self, recordings: list[Stored]) -> None:
         """Find each component's mean and variance of all features, under the posteriors that will be used."""
         recordings = recordings[:: len(recordings) // _MOMENT_RECORDINGS + 1]
         starts = [frames[:LONG_FRAMES] for frames in recordings[:: len(recordings) // 20 + 1]]
@@ -149,15 +172,15 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackgrou
         mean, variance = (np.tile(moment, (len(weights), 1)) for moment in (first.mean(0), first.var(0) + 1e-12))
         start = Gaussians(weights, mean, variance)
         with no_bars():  # the sample is small
-            statistics: Any = sum(map_items(partial(self._moments, start, self._guide()), recordings, self))
+            statistics = total(map_items(partial(self._moments, start, self._guide()), recordings, self))
         matched = start.maximized(statistics, self.ubm_.variance_floor * variance)
         self.means_, self.variances_ = matched.means, matched.variances
 
-    def _vector(self, gaussians: Gaussians, guide: Gaussians, frames: Any) -> Floats:
+    def _vector(self, gaussians: Gaussians, guide: Gaussians, frames: Stored) -> Floats:
         statistics = _whitened(gaussians, self._moments(gaussians, guide, frames, squares=False))
         return supervector(gaussians, *statistics, self.relevance, self.evening)
 
-    def _pool(self, X: Any) -> Any:
+    def _pool(self, X: Any) -> Vectors:
         recordings = self._recordings(X)
         gaussians = Gaussians(self.ubm_.weights_, self.means_, self.variances_)
         rows = map_items(partial(self._vector, gaussians, self._guide()), recordings, self)
@@ -166,7 +189,7 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackgrou
             vectors[position] = row
         return unit_length(vectors, out=vectors) if self.normalize else vectors
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags

@@ -1,11 +1,12 @@
 """The arithmetic of the total-variability model: whitened supervector = T w, with w from N(0, I)."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import lapack
 
-from skspeaker.mixture._gaussians import Floats
+from skspeaker._runtime.scratch import StoredArray
+from skspeaker.mixture import Doubles, Floats
 
 
 class TotalVariability:
@@ -20,7 +21,7 @@ class TotalVariability:
         self.upper = np.ravel_multi_index(np.triu_indices(self.rank), (self.rank, self.rank))
         self.grams = np.stack([(block.T @ block).ravel().take(self.upper) for block in loadings])
 
-    def _factors(self, counts: Floats) -> Any:
+    def _factors(self, counts: Floats) -> Iterator[Floats]:
         """Yield the Cholesky factor of each recording's posterior precision, I + sum of n T'T."""
         for packed in counts @ self.grams:
             precision = np.zeros(self.rank**2, np.float32)
@@ -35,7 +36,7 @@ class TotalVariability:
         factors = zip(self._factors(counts), linear, strict=True)
         return np.array([lapack.spotrs(factor, row, lower=True)[0] for factor, row in factors])
 
-    def expectations(self, batch: tuple[Any, Any]) -> tuple[Floats, Floats, Floats]:
+    def expectations(self, batch: tuple[Floats, StoredArray]) -> tuple[Floats, Floats, Floats]:
         """The E-step: a batch's sums of n E[ww'], of F E[w]', and of E[ww']."""
         counts, offsets = map(np.asarray, batch)
         means = offsets @ self.loadings.reshape(-1, self.rank)
@@ -47,12 +48,12 @@ class TotalVariability:
             covariance.ravel().take(self.upper, out=moment)
         return counts.T @ moments, offsets.T @ means, moments.sum(axis=0)
 
-    def _unpacked(self, packed: Any) -> Any:
+    def _unpacked(self, packed: Doubles) -> Doubles:
         matrix = np.zeros(self.rank**2, packed.dtype)
         matrix[self.upper] = packed
         return matrix.reshape(self.rank, -1).T
 
-    def maximized(self, weighted: Any, cross: Any, second_moment: Any) -> TotalVariability:
+    def maximized(self, weighted: Doubles, cross: Doubles, second_moment: Doubles) -> TotalVariability:
         """The M-step, then a rotation that makes the i-vectors' second moment I, which speeds EM up."""
         loadings = self.loadings.copy()
         for block, packed, target in zip(loadings, weighted, cross.reshape(loadings.shape), strict=True):

@@ -4,12 +4,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skspeaker.features._validation import holds_frames, refuse_audio
+from skspeaker.features import holds_frames, refuse_audio
+
+type Vectors = NDArray[np.floating]  # of shape (n_recordings, n_dimensions)
+VECTOR_STATE = ("n_features_in_", "feature_names_in_")  # what `check_vectors` records
 
 
-def check_vectors(estimator: Any, X: Any, *, reset: bool) -> NDArray[Any]:
+def check_vectors(estimator: BaseEstimator, X: Any, *, reset: bool) -> Vectors:
     """Validate a table with one vector for each recording."""
     if not reset:
         check_is_fitted(estimator, "n_features_in_")
@@ -22,7 +26,7 @@ def check_vectors(estimator: Any, X: Any, *, reset: bool) -> NDArray[Any]:
     return validate_data(estimator, X, reset=reset, dtype=[np.float64, np.float32])
 
 
-def unit_length(vectors: NDArray[Any], out: Any = None) -> NDArray[Any]:
+def unit_length(vectors: Vectors, out: Vectors | None = None) -> Vectors:
     """Each row divided by its length. A row of zeros stays as it is."""
     lengths = np.sqrt(np.vecdot(vectors, vectors))[:, None]
     return np.divide(vectors, np.where(lengths > 0, lengths, 1), out=out)

@@ -1,31 +1,39 @@
 """Scoring listed pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
 from skspeaker.audio import Recording
-from skspeaker.scoring._names import NameIndex
-from skspeaker.scoring._rows import as_rows, describe, positions_in_caller, take
-from skspeaker.scoring._unwrap import Chain
+from skspeaker.features import Track
+from skspeaker.verifier._chain import Chain
+from skspeaker.verifier._items import (
+    Positions,
+    positions_in_caller,
+    singles,
+    take,
+)
+from skspeaker.verifier._names import NameIndex
+from skspeaker.verifier._rows import as_rows, describe
 
 
-def _numbered(values: Any) -> tuple[list[Any], NDArray[np.intp]]:
+def _numbered[T](values: Iterable[T]) -> tuple[list[T], Positions]:
     """The distinct values in order of appearance, and each value's number. Hashing beats sorting text."""
-    numbers: dict[Any, int] = {}
+    numbers: dict[T, int] = {}
     inverse = np.array([numbers.setdefault(value, len(numbers)) for value in values], dtype=np.intp)
     return list(numbers), inverse
 
 
-def _select(X: Any, rows: Sequence[Any], wanted: list[tuple[int, int | None]]) -> Any:
+def _select(X: Any, rows: Sequence[Recording | Track], wanted: list[tuple[int, int | None]]) -> Any:
     """The wanted (position, channel) pairs of `X`."""
     unsplit = [(i, channel) for i, channel in wanted if channel != rows[i].channel]
     if unsplit and isinstance(rows[0], Recording):
-        return [replace(rows[i], channel=channel) for i, channel in wanted]
+        return [replace(cast(Recording, rows[i]), channel=channel) for i, channel in wanted]
     if any(channel for _, channel in unsplit):
         raise ValueError(
             "The trial list picks sides of calls, but these features were not made from single sides. "
@@ -34,7 +42,7 @@ def _select(X: Any, rows: Sequence[Any], wanted: list[tuple[int, int | None]]) -
     return take(X, [i for i, _ in wanted])
 
 
-def score_trials(model: Any, X: Any, trials: Any) -> NDArray[np.float64]:
+def score_trials(model: BaseEstimator, X: Any, trials: Any) -> NDArray[np.float64]:
     """Score a trial list. Only the listed pairs are computed, and only the listed recordings decoded.
 
     A name matches a ``Recording.id``, else a unique ending of a path, with or without its suffix. The
@@ -84,22 +92,22 @@ def score_trials(model: Any, X: Any, trials: Any) -> NDArray[np.float64]:
     names, model_numbers = _numbered(trials.enroll.tolist())
     names = [normalize("NFC", name) for name in names]
     models = {normalize("NFC", str(name)): speaker for name, speaker in chain.verifier.speakers_.items()}
-    background = {normalize("NFC", name) for name in chain.verifier._training_names} & models.keys()
+    background = {normalize("NFC", name) for name in chain.verifier.training_names_} & models.keys()
     if both := [name for name in names if name in background and index.matches(name)]:
         raise ValueError(
             f"The trial list's name {both[0]!r} is ambiguous: it is a speaker whom fit saw, and a recording in X. "
             "Give the recording another id, or first enroll your own speakers in place of those."
         )
-    singles = {name: item(name, None, "is neither enrolled nor") for name in names if name not in models}
+    alone = {name: item(name, None, "is neither enrolled nor") for name in names if name not in models}
     with positions_in_caller([position for position, _ in wanted]):
         items = chain.represent(_select(X, rows, list(wanted)))
-        if singles:
-            models.update(zip(singles, chain.speakers(items, list(np.c_[list(singles.values())])), strict=True))
+        if alone:
+            models.update(zip(alone, chain.speakers(items, singles(list(alone.values()))), strict=True))
     pairs = (test_items[test_numbers], model_numbers)
-    return chain.score(items[:n_tested], [models[name] for name in names], pairs).astype(np.float64)
+    return chain.score(take(items, slice(n_tested)), [models[name] for name in names], pairs).astype(np.float64)
 
 
-def compare(model: Any, A: Any, B: Any) -> NDArray[np.float64]:
+def compare(model: BaseEstimator, A: Any, B: Any) -> NDArray[np.float64]:
     """Score pairs of recordings: ``A[i]`` is enrolled and ``B[i]`` tested.
 
     Parameters
@@ -120,5 +128,5 @@ def compare(model: Any, A: Any, B: Any) -> NDArray[np.float64]:
     if len(A) != len(B):
         raise ValueError(f"A has {len(A)} recordings and B has {len(B)}. compare takes one of each for a pair.")
     positions = np.arange(len(A))
-    models = chain.speakers(chain.represent(A), list(positions[:, None]))
+    models = chain.speakers(chain.represent(A), singles(positions))
     return chain.score(chain.represent(B), models, (positions, positions)).astype(np.float64)

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
-from skspeaker._progress import no_bars, progress
-from skspeaker.audio import Recording
-from skspeaker.audio._segments import as_segment
-from skspeaker.scoring._rows import group_rows, has_several_sessions, session_numbers, spread_sample, take
-from skspeaker.scoring._unwrap import Chain, fit_background, nested_estimators
+from skspeaker.audio import Recording, as_segment
+from skspeaker.verifier._items import Names, Positions, Scores, take
+from skspeaker.verifier._rows import group_rows, spread_sample
+from skspeaker.verifier._sessions import has_several_sessions, session_numbers
 
 MIN_SPEAKERS = 6  # two in each of three folds, which leaves a cohort to train on
 _MANY_SPEAKERS = 100  # from here on, five folds that share one background model; below, three that do not
@@ -23,17 +23,13 @@ _SINGLES_PER_HALF = 2
 _SHORT_SECONDS = 3
 
 
-class _Fold(NamedTuple):
+class Fold(NamedTuple):
     """Its speakers, its probes, the groups of those that make models, and which pairs are trials."""
 
-    names: NDArray[Any]
-    probes: NDArray[np.intp]
-    groups: list[NDArray[np.intp]]
+    names: Names
+    probes: Positions
+    groups: list[Positions]
     is_trial: NDArray[np.bool_]
-
-    def scores(self, chain: Chain, probes: Any) -> NDArray[np.float64]:
-        items = chain.represent(take(probes, self.probes))
-        return chain.score(items, chain.speakers(items, self.groups))[self.is_trial].astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -41,10 +37,10 @@ class HeldOutTrials:
     """The recordings to score, the folds, and one value of each other array for every trial."""
 
     probes: Any
-    folds: list[_Fold]
+    folds: list[Fold]
     many_speakers: bool
-    claimed: NDArray[np.intp]
-    actual: NDArray[np.intp]
+    claimed: Positions
+    actual: Positions
     enrolment_seconds: NDArray[np.float64]
     test_seconds: NDArray[np.float64]
     verbose: bool = field(default=False, kw_only=True)
@@ -54,29 +50,16 @@ class HeldOutTrials:
         return self.claimed == self.actual
 
     @property
-    def speaker_pairs(self) -> NDArray[np.intp]:
+    def speaker_pairs(self) -> Positions:
         """A number for each trial's ordered pair of speakers."""
         return np.unique(self.claimed * (self.actual.max() + 1) + self.actual, return_inverse=True)[1]
 
-    def through(self, step: Any) -> HeldOutTrials:
+    def through(self, step: BaseEstimator) -> HeldOutTrials:
         """The same trials as the steps after this fitted one see them."""
         return replace(self, probes=step.transform(self.probes))
 
-    def scores(self, estimator: Any, X: Any, y: NDArray[Any]) -> NDArray[np.float64]:
-        """Score each fold with a clone that was fitted without its speakers."""
-        scores, verbose = [], any(getattr(step, "verbose", False) for step in nested_estimators(estimator))
-        with progress("Held-out speakers", len(self.folds), self.verbose or verbose, unit="fold") as advance, no_bars():
-            for fold in self.folds:
-                train = np.flatnonzero(~np.isin(y, fold.names))
-                scores.append(fold.scores(Chain(fit_background(estimator, take(X, train), y[train])[0]), self.probes))
-                advance(1)
-        return np.concatenate(scores)
 
-    def frozen_scores(self, chain: Chain) -> NDArray[np.float64]:
-        return np.concatenate([fold.scores(chain, self.probes) for fold in self.folds])
-
-
-def training_sample(X: Any, y: NDArray[Any], limit: int | None) -> NDArray[np.intp]:
+def training_sample(X: Any, y: Names, limit: int | None) -> Positions:
     """At most `limit` recordings, from few enough speakers that each keeps several, and so gives target trials."""
     if limit is None or len(y) <= limit:
         return np.arange(len(y))
@@ -87,7 +70,7 @@ def training_sample(X: Any, y: NDArray[Any], limit: int | None) -> NDArray[np.in
     return rows[spread_sample(y[rows], limit)]
 
 
-def _enrolments(rows: NDArray[np.intp], sessions: NDArray[np.intp], rng: Any) -> list[NDArray[np.intp]]:
+def _enrolments(rows: Positions, sessions: Positions, rng: np.random.RandomState) -> list[Positions]:
     """Ways to enrol one speaker: from each half of their sessions, pooled and from single recordings."""
     groups = []
     for half in (rows[sessions[rows] % 2 == parity] for parity in (0, 1)):
@@ -102,7 +85,12 @@ def _middle(recording: Recording, seconds: float) -> Recording:
 
 
 def plan_trials(
-    X: Any, y: NDArray[Any], rng: Any, *, trained_on: Collection[str] | None = None, seconds: Any = None
+    X: Any,
+    y: Names,
+    rng: np.random.RandomState,
+    *,
+    trained_on: Collection[str] | None = None,
+    seconds: Scores | None = None,
 ) -> HeldOutTrials | None:
     """Lay out the trials, or return None if there are too few speakers.
 
@@ -143,7 +131,7 @@ def plan_trials(
         lengths = np.where(is_clip, _SHORT_SECONDS, seconds[rows])
         enrolled = np.array([lengths[group].sum() for group in models])
         tests, claims = np.nonzero(is_trial)
-        folds.append(_Fold(names[members], len(sources) + np.arange(len(rows)), models, is_trial))
+        folds.append(Fold(names[members], len(sources) + np.arange(len(rows)), models, is_trial))
         columns.append((owners[claims], actual[tests], enrolled[claims], lengths[tests]))
         sources += rows.tolist()
         clips += is_clip.tolist()
@@ -151,7 +139,7 @@ def plan_trials(
     return HeldOutTrials(probes, folds, many, *map(np.concatenate, zip(*columns, strict=True)))
 
 
-def _probes(X: Any, sources: Sequence[int], clips: Sequence[bool], seconds: Any) -> Any:
+def _probes(X: Any, sources: Sequence[int], clips: Sequence[bool], seconds: Scores) -> Any:
     if not any(clips):
         return take(X, np.array(sources))
     return [_middle(X[i], seconds[i]) if clip else as_segment(X[i]) for i, clip in zip(sources, clips, strict=True)]

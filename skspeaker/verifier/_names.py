@@ -5,7 +5,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+
+from skspeaker.audio import Recording
+from skspeaker.features import Track
 
 _SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,3}$")
 
@@ -18,7 +20,7 @@ def _path_parts(text: str) -> list[str]:
 class NameIndex:
     """Matches a name to an id, else to a unique ending of a path, with or without its suffix."""
 
-    def __init__(self, rows: Sequence[Any]) -> None:
+    def __init__(self, rows: Sequence[Recording | Track]) -> None:
         self._rows = rows
         self._ids = defaultdict(list)
         for position, row in enumerate(rows):

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
 from skspeaker.metrics import equal_error_rate, min_dcf
-from skspeaker.scoring._rows import group_rows, labelled_rows, session_numbers, take
-from skspeaker.scoring._unwrap import Chain
+from skspeaker.verifier import Chain, Scores, group_rows, labelled_rows, session_numbers, take
 
 
-def cross_session_trials(estimator: Any, X: Any, y: Any) -> tuple[NDArray[np.bool_], NDArray[Any]]:
+def cross_session_trials(estimator: BaseEstimator, X: Any, y: Any) -> tuple[NDArray[np.bool_], Scores]:
     """The labels and scores of the trials that `make_verification_scorer` describes."""
     chain = Chain.fitted(estimator)
     X, y = labelled_rows(X, y)
@@ -26,7 +26,7 @@ def cross_session_trials(estimator: Any, X: Any, y: Any) -> tuple[NDArray[np.boo
             "speakers, and one who has two sessions, to enrol from one and test on the other. "
             'Use fewer splits, add recordings from other days, or check meta["session"].'
         )
-    if seen := set(map(str, names.tolist())) & set(chain.verifier._training_names):
+    if seen := set(map(str, names.tolist())) & set(chain.verifier.training_names_):
         warnings.warn(
             f"The model was trained on {len(seen)} of the {len(names)} speakers that it is scored on, so "
             "the result is too good. Split by speaker: cv=SpeakerKFold().",
@@ -43,10 +43,10 @@ def cross_session_trials(estimator: Any, X: Any, y: Any) -> tuple[NDArray[np.boo
 class VerificationScorer:
     """What `make_verification_scorer` returns."""
 
-    def __init__(self, metric: Callable[..., float], sign: int, options: dict[str, Any]) -> None:
+    def __init__(self, metric: Callable[..., float], sign: int, options: dict[str, object]) -> None:
         self._metric, self._sign, self._options = metric, sign, options
 
-    def __call__(self, estimator: Any, X: Any, y: Any) -> float:
+    def __call__(self, estimator: BaseEstimator, X: Any, y: Any) -> float:
         return self._sign * float(self._metric(*cross_session_trials(estimator, X, y), **self._options))
 
     def __repr__(self) -> str:
@@ -55,7 +55,7 @@ class VerificationScorer:
 
 
 def make_verification_scorer(
-    metric: Callable[..., float], *, greater_is_better: bool = False, **options: Any
+    metric: Callable[..., float], *, greater_is_better: bool = False, **options: object
 ) -> VerificationScorer:
     """Turn a metric into a scorer that makes its own trials from a test fold.
 

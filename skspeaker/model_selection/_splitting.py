@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from skspeaker._parameters import check_number
-from skspeaker.scoring._rows import has_several_sessions, labelled_rows
+from skspeaker._runtime.parameters import Seed, check_number
+from skspeaker.verifier import (
+    Positions,
+    has_several_sessions,
+    labelled_rows,
+)
 
 
 class SpeakerKFold(BaseCrossValidator):
@@ -32,7 +35,7 @@ class SpeakerKFold(BaseCrossValidator):
     [[0, 1], [2, 3]]
     """
 
-    def __init__(self, n_splits: int = 5, *, shuffle: bool = False, random_state: Any = None) -> None:
+    def __init__(self, n_splits: int = 5, *, shuffle: bool = False, random_state: Seed = None) -> None:
         self.n_splits = n_splits
         self.shuffle = shuffle
         self.random_state = random_state
@@ -41,7 +44,7 @@ class SpeakerKFold(BaseCrossValidator):
         """The number of folds."""
         return self.n_splits
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Positions, Positions]]:
         """Yield the training and test positions of each fold. ``groups`` is ignored."""
         check_number(self, "n_splits", 2, integer=True)
         X, y = labelled_rows(X, y)

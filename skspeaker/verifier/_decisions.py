@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
-from skspeaker.scoring._rows import as_rows, labelled_rows
-from skspeaker.scoring._unwrap import Chain
+from skspeaker.verifier._chain import Chain
+from skspeaker.verifier._rows import as_rows, labelled_rows
 
 
 def _checked(threshold: Any) -> float:
@@ -17,7 +18,9 @@ def _checked(threshold: Any) -> float:
     return float(threshold)
 
 
-def verify(model: Any, X: Any, claims: Any, *, threshold: float | None = None, return_scores: bool = False) -> Any:
+def verify(
+    model: BaseEstimator, X: Any, claims: Any, *, threshold: float | None = None, return_scores: bool = False
+) -> Any:
     """Decide whether each recording is of the speaker that it claims to be.
 
     Parameters
@@ -60,7 +63,9 @@ def verify(model: Any, X: Any, claims: Any, *, threshold: float | None = None, r
     return (scores >= threshold, scores) if return_scores else scores >= threshold
 
 
-def identify(model: Any, X: Any, *, threshold: float | None = None, unknown: Any = None) -> NDArray[Any]:
+def identify(
+    model: BaseEstimator, X: Any, *, threshold: float | None = None, unknown: object = None
+) -> NDArray[np.object_]:
     """Name the speaker of each recording, or answer `unknown` when nobody passes the threshold.
 
     Parameters

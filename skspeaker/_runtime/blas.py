@@ -7,7 +7,7 @@ from functools import cache
 
 from threadpoolctl import LibController, ThreadpoolController
 
-from skspeaker._forks import in_forked_child
+from skspeaker._runtime.forks import in_forked_child
 
 _lock = threading.RLock()  # an abandoned generator may leave while its thread holds the lock
 _holders: dict[object, int] = {}  # each hold, and the thread that took it

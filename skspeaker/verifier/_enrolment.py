@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from skspeaker.scoring._rows import as_names, labelled_rows
-from skspeaker.scoring._unwrap import Chain, replace_verifier, retaining, without
+from sklearn.base import BaseEstimator
+
+from skspeaker.verifier._chain import Chain
+from skspeaker.verifier._rows import as_names, labelled_rows
 
 
-def enroll(model: Any, X: Any, y: Any, *, append: bool = False) -> Any:
+def enroll(model: BaseEstimator, X: Any, y: Any, *, append: bool = False) -> BaseEstimator:
     """Return a copy of a fitted model that holds these speakers. Nothing is retrained.
 
     The copy shares the trained arrays, so it is cheap.
@@ -34,10 +36,12 @@ def enroll(model: Any, X: Any, y: Any, *, append: bool = False) -> Any:
     if kept and isinstance(new := y[0].item(), str) != isinstance(known := next(iter(kept)), str):
         raise ValueError(f"The enrolled names are like {known!r} and the new ones like {new!r}. Use one kind.")
     speakers = kept | chain.enrolled(X, y, kept)
-    return replace_verifier(retaining(model, kept), lambda verifier: verifier._set_speakers(speakers))
+    return Chain(chain.without(lambda name: name not in kept)).replaced(
+        lambda verifier: verifier._set_speakers(speakers)
+    )
 
 
-def unenroll(model: Any, speakers: Any) -> Any:
+def unenroll(model: BaseEstimator, speakers: Any) -> BaseEstimator:
     """Return a copy of a fitted model without these speakers' models, in cohorts too.
 
     What the background model learned from their speech, only a refit removes.
@@ -56,9 +60,9 @@ def unenroll(model: Any, speakers: Any) -> Any:
     >>> unenroll(model, ["ann"]).classes_.tolist()
     ['bob']
     """
-    verifier = Chain.fitted(model).verifier
+    chain = Chain.fitted(model)
     speakers = list(speakers) if isinstance(speakers, set | frozenset) else speakers
     names = set(map(str, as_names(speakers, "speakers").tolist()))
-    if unknown := names - set(map(str, verifier.speakers_)) - set(verifier._training_names):
+    if unknown := names - set(map(str, chain.verifier.speakers_)) - set(chain.verifier.training_names_):
         raise ValueError(f"{sorted(unknown)[:5]} are not enrolled, and fit did not see them. Check model.classes_.")
-    return without(model, names)
+    return chain.without(lambda name: str(name) in names, names)

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from skspeaker._forks import in_forked_child
+from skspeaker._runtime.forks import in_forked_child
 
 _LONGEST_WAIT_SECONDS = 30
 _exiting = threading.Event()

@@ -9,10 +9,10 @@ from itertools import batched
 from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objects
 from joblib.parallel import get_active_backend
 
-from skspeaker._blas import one_blas_thread
-from skspeaker._parameters import title
-from skspeaker._progress import no_bars, progress
-from skspeaker._shutdown import delaying_exit
+from skspeaker._runtime.blas import one_blas_thread
+from skspeaker._runtime.parameters import title
+from skspeaker._runtime.progress import no_bars, progress
+from skspeaker._runtime.shutdown import delaying_exit
 
 _thread = threading.local()
 

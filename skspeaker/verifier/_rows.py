@@ -1,59 +1,19 @@
 """The rows of `X` and `y`, whatever form they take."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Real
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from sklearn.utils import column_or_1d
 
-from skspeaker.audio import Recording, RecordingError
-from skspeaker.audio._forms import plain
-from skspeaker.audio._inputs import as_recordings, is_one_recording, only_column
-from skspeaker.audio._tables import column_names
-from skspeaker.features._frames import Frames, Track
-from skspeaker.features._validation import first_row
+from skspeaker.audio import Recording, as_recordings, column_names, is_one_recording, only_column, plain
+from skspeaker.features import Frames, Track, first_row
+from skspeaker.verifier._items import Names, Positions
 
-
-class Bundle:
-    """Several sequences with one entry for each recording, which are indexed together."""
-
-    def __init__(self, *parts: Any) -> None:
-        self.parts = parts
-
-    def __len__(self) -> int:
-        return len(self.parts[0])
-
-    def __getitem__(self, rows: Any) -> Bundle:
-        return Bundle(*(take(part, rows) for part in self.parts))
-
-
-def take(X: Any, rows: Any) -> Any:
-    """The rows at a slice or an array of positions."""
-    if isinstance(X, list | tuple) and not isinstance(rows, slice):
-        return [X[row] for row in rows]
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
-
-
-@contextmanager
-def positions_in_caller(positions: Any) -> Iterator[None]:
-    """Make the index of a `RecordingError` refer to the caller's `X`, of which this is a selection."""
-    try:
-        yield
-    except RecordingError as error:
-        error.index = None if error.index is None else int(positions[error.index])
-        raise
-
-
-def join(parts: Sequence[Any]) -> Any:
-    """The items of several batches as one."""
-    if isinstance(parts[0], Bundle):
-        return Bundle(*map(join, zip(*(bundle.parts for bundle in parts), strict=True)))
-    return list(chain.from_iterable(parts)) if isinstance(parts[0], list) else np.concatenate(parts)
+_NO_FRAMES = np.empty((0, 0), np.float32)
 
 
 def _is_other_sequence(values: Any) -> bool:
@@ -72,16 +32,22 @@ def as_rows(X: Any) -> Any:
     return np.asarray(X) if hasattr(X, "__array__") and not hasattr(X, "__getitem__") else X
 
 
-def describe(X: Any) -> Sequence[Any]:
+def describe(X: Any) -> Sequence[Recording | Track]:
     """Each row's `id`, `file`, `channel` and `meta`. Rows of numbers have only a DataFrame's index."""
     if isinstance(X, Frames):
         return X._tracks
     if "path" in column_names(X) or is_one_recording(first_row(X)):
         return as_recordings(X)
-    return [Track(None, id=str(name)) for name in X.index] if hasattr(X, "iloc") else [Track(None)] * len(X)
+    return [Track(_NO_FRAMES, id=str(name)) for name in X.index] if hasattr(X, "iloc") else [Track(_NO_FRAMES)] * len(X)
 
 
-def as_names(names: Any, what: str = "y") -> NDArray[Any]:
+def audio_rows(X: Any) -> list[Recording] | None:
+    """`X` as recordings, if it holds audio: samples, uploads, or the paths of files that exist."""
+    rows = [] if isinstance(X, Frames) else [row for row in describe(X) if isinstance(row, Recording)]
+    return rows if any(not row.file or Path(row.file).is_file() for row in rows) else None
+
+
+def as_names(names: Any, what: str = "y") -> Names:
     """Speakers' names as a 1-D array of text or of integers."""
     if names is None:
         raise ValueError("A verifier requires y to be passed, but the target y is None. Pass the speakers' names.")
@@ -103,7 +69,7 @@ def as_names(names: Any, what: str = "y") -> NDArray[Any]:
     return array
 
 
-def labelled_rows(X: Any, y: Any, what: str = "y") -> tuple[Any, NDArray[Any]]:
+def labelled_rows(X: Any, y: Any, what: str = "y") -> tuple[Any, Names]:
     """Validate recordings and their speakers together."""
     X, y = as_rows(X), as_names(y, what)
     count = X.shape[0] if hasattr(X, "shape") else len(X)
@@ -114,39 +80,15 @@ def labelled_rows(X: Any, y: Any, what: str = "y") -> tuple[Any, NDArray[Any]]:
     return X, y
 
 
-def group_rows(labels: Any) -> tuple[NDArray[Any], list[NDArray[np.intp]]]:
+def group_rows(labels: ArrayLike) -> tuple[Names, list[Positions]]:
     """The distinct labels, sorted, and the positions of each."""
     distinct, inverse, counts = np.unique(labels, return_inverse=True, return_counts=True)
     return distinct, np.split(np.argsort(inverse, kind="stable"), np.cumsum(counts))[:-1]
 
 
-def spread_sample(labels: NDArray[Any], limit: int | None) -> NDArray[np.intp]:
+def spread_sample(labels: Names, limit: int | None) -> Positions:
     """At most `limit` positions, taken from every label in turn. The choice within a label is a fixed shuffle."""
     rng, turns = np.random.default_rng(0), np.empty(len(labels))
     for group in group_rows(labels)[1]:
         turns[group] = rng.permutation(len(group)) + rng.random(len(group))
     return np.sort(np.argsort(turns)[:limit])
-
-
-def has_several_sessions(X: Any, y: NDArray[Any]) -> NDArray[np.bool_]:
-    """Which speakers, in sorted order, can give target trials."""
-    return np.bincount(np.unique(y, return_inverse=True)[1], session_numbers(X, y)) > 0
-
-
-def session_numbers(X: Any, y: NDArray[Any]) -> NDArray[np.intp]:
-    """Number each speaker's sessions from 0, in the order of their first recordings.
-
-    A session is `meta["session"]`; else the folder, when the speaker's files lie in several; else the
-    file, so that its segments are one session.
-    """
-    rows = describe(X)
-    numbers = np.empty(len(y), np.intp)
-    for group in group_rows(y)[1]:
-        folders = [PurePath(rows[i].file).parent if rows[i].file else None for i in group]
-        several = len(set(folders) - {None}) > 1
-        seen: dict[Any, int] = {}
-        for i, folder in zip(group, folders, strict=True):
-            given = (rows[i].meta or {}).get("session")
-            key = str(given) if given not in (None, "") else folder if several and folder else (rows[i].origin or i,)
-            numbers[i] = seen.setdefault(key, len(seen))
-    return numbers

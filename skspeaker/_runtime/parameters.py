@@ -5,6 +5,10 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
+type Seed = int | np.random.RandomState | None
+
 
 def title(owner: Any) -> str:
     """What messages call an estimator, or a function's arguments that have been given a `title`."""

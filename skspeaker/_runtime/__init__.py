@@ -1,0 +1,1 @@
+"""Threads, scratch files, atomic writes, progress and extras. Nothing here knows of speech."""
