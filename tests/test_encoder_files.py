@@ -13,6 +13,7 @@ from huggingface_hub import constants
 from onnx import TensorProto, helper, numpy_helper
 
 from skspeaker import EmbeddingTransformer, load, save
+from skspeaker.vectors._weights import SHORT_NAMES, fingerprint
 
 COMMIT = "c" * 40
 
@@ -111,7 +112,7 @@ def test_weights_outside_the_folder_are_refused(speech, tmp_path, way):
 
 def test_a_saved_model_never_reads_weights_from_the_working_folder(speech, encoder, tmp_path, monkeypatch):
     step = EmbeddingTransformer(encoder).fit([speech])
-    step._model = write_encoder(tmp_path / "split.onnx", -1, "weights.bin").read_bytes()
+    step.network_ = write_encoder(tmp_path / "split.onnx", -1, "weights.bin").read_bytes()
     save(step, tmp_path / "model")
     monkeypatch.chdir(tmp_path)
     with pytest.raises(ValueError, match="Fit it again"):
@@ -134,3 +135,61 @@ def test_filename_is_a_path_from_the_top_of_the_repository(hub, speech):
     assert value_of(speech, "owner/model", filename="small/e.onnx") == -2
     with pytest.raises(OSError, match="Could not download"):
         value_of(speech, "owner/model", filename="f.onnx")
+
+
+def test_a_folder_gives_its_one_file_or_the_named_one(speech, tmp_path):
+    write_encoder(tmp_path / "small" / "e.onnx", -1, "weights.bin")
+    (tmp_path / "small" / "._e.onnx").write_text("as macOS leaves on a memory stick")
+    assert value_of(speech, tmp_path) == -1
+    write_encoder(tmp_path / "e.onnx", -2)
+    assert value_of(speech, str(tmp_path), filename="e.onnx") == -2
+    with pytest.raises(ValueError, match="filename="):
+        value_of(speech, tmp_path)
+
+
+@pytest.fixture
+def named(hub, tmp_path, monkeypatch):
+    """The short name "tiny": the file that the hub serves, and where it is kept."""
+    served = write_encoder(hub.folder / "tiny.onnx", -1)
+    source = SHORT_NAMES["campplus"]._replace(repository="owner/model", filename=served.name, revision=COMMIT)
+    monkeypatch.setitem(SHORT_NAMES, "tiny", source._replace(sha256=hashlib.sha256(served.read_bytes()).hexdigest()))
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path / "home"))
+    return served, tmp_path / "home" / "skspeaker" / "encoders" / served.name
+
+
+def test_a_short_name_is_downloaded_once_at_its_revision(hub, named, speech):
+    assert value_of(speech, "tiny") == -1
+    assert f"/owner/model/resolve/{COMMIT}/tiny.onnx" in hub.requests
+    hub.requests.clear()
+    assert value_of(speech, "tiny") == -1
+    assert not hub.requests
+    assert list(named[1].parent.iterdir()) == [named[1]]
+
+
+def test_a_download_with_the_wrong_sum_is_not_kept(named, speech):
+    write_encoder(named[0], -2)
+    with pytest.raises(OSError, match="SHA-256"):
+        value_of(speech, "tiny")
+    assert not list(named[1].parent.iterdir())
+
+
+def test_with_no_network_the_error_says_where_to_put_the_file(named, speech, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(OSError, match="put it at") as caught:
+        value_of(speech, "tiny")
+    assert str(caught.value).endswith(str(named[1]))
+    write_encoder(named[1], -1)
+    assert value_of(speech, "tiny") == -1
+    write_encoder(named[1], -2)
+    with pytest.raises(OSError, match=r"SHA-256.*Delete"):
+        value_of(speech, "tiny")
+
+
+def test_a_fingerprint_follows_the_weights(hub, named, tmp_path):
+    assert fingerprint("tiny") == fingerprint(named[0])
+    assert not hub.requests
+    assert fingerprint("owner/model") == fingerprint("tiny")
+    prints = [fingerprint(write_encoder(tmp_path / "e.onnx", value, "weights.bin")) for value in (-1, -2, -1)]
+    assert prints[0] == prints[2] != prints[1]
+    with pytest.raises(TypeError, match="cannot be identified"):
+        fingerprint(len)

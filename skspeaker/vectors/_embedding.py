@@ -1,28 +1,31 @@
 """Neural speaker encoders as a step."""
 
-import inspect
 import os
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils.validation import check_is_fitted
 
-from skspeaker._runtime.parameters import check_number
-from skspeaker.audio import Recording, RecordingError, as_recordings, naming, stream_audio
-from skspeaker.features import AudioTransformer, Framing, analyze, map_recordings, reading_order
-from skspeaker.vectors import _onnx
+from skspeaker._parameters import check_choice, check_number
+from skspeaker.audio import Recording
+from skspeaker.audio._inputs import as_recordings
+from skspeaker.audio._loading import stream_audio
+from skspeaker.audio._recording import naming
+from skspeaker.audio._sources import Samples
+from skspeaker.features._framing import Framing, analyze
+from skspeaker.features._front_end import AudioTransformer, map_recordings, reading_order
+from skspeaker.vectors._encoder import CallableEncoder, Encoder, call_encoder, check_finite
+from skspeaker.vectors._filter_banks import FAMILIES, kaldi_framing
+from skspeaker.vectors._onnx import OnnxEncoder
+from skspeaker.vectors._preparation import prepare
+from skspeaker.vectors._weights import published, read_weights
 
-
-def _takes_rate(encoder: Any) -> bool:
-    """Whether a callable wants the rate as well as the samples."""
-    try:
-        parameters = list(inspect.signature(getattr(encoder, "forward", encoder)).parameters.values())
-    except ValueError:  # some built-in functions have no signature
-        return False
-    positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    names = ("sample_rate", "sampling_rate", "sr", "fs")  # not "rate": Resemblyzer means something else by it
-    return len(positional) > 1 and (positional[1].default is positional[1].empty or positional[1].name in names)
+_SPOOL_BYTES = 2**22  # a minute at 16 kHz stays in memory
 
 
 class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
@@ -30,10 +33,11 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
 
     Parameters
     ----------
-    encoder : callable, path or str
+    encoder : str, path or callable
+        - ``"campplus"`` or ``"resnet34"``, which is downloaded once.
+        - An ONNX file that takes filter banks as (batch, frames, bands), or a folder that holds one.
+        - The name of a Hugging Face repository that holds one.
         - A function ``encoder(samples, rate)`` or ``encoder(samples)`` of mono float32 samples.
-        - An ONNX file that takes WeSpeaker's filter banks, as (batch, frames, bands).
-        - The name of a Hugging Face repository that holds such a file.
 
         An ONNX model is read by `fit` and saved with this step. A callable cannot be saved.
     sample_rate : int, default=16000
@@ -41,9 +45,23 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
     max_seconds : float, default=120
         A longer recording is encoded in equal parts, whose vectors are averaged. It bounds memory.
     filename, revision : str, optional
-        The file in the repository, if it has several, and the branch, tag or commit.
+        The file in the folder or repository, if it has several, and the branch, tag or commit.
+    family : {"3d-speaker", "wespeaker"}, optional
+        The toolkit whose filter banks an ONNX model takes. By default its metadata or its input's name tells.
+    precision : {"auto", "float32"}, default="auto"
+        ``"auto"`` runs CAM++ in 8 bits, and any other network as it is. ``"float32"`` runs every network as it is.
     n_jobs, verbose
         As in `MFCCTransformer`.
+
+    Attributes
+    ----------
+    sample_rate_, dimension_ : int
+    min_seconds_ : float
+        The shortest recording that the encoder takes.
+    network_ : bytes or None
+        The ONNX model that is run. It is None for a callable, as are the next two.
+    family_ : str or None
+    precision_ : {"int8", "float32"} or None
 
     Examples
     --------
@@ -55,7 +73,9 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
     (1, 33)
     """
 
-    _state = ("onnx_", "dimension_")
+    network_: bytes | None
+    family_: str | None
+    precision_: str | None
 
     def __init__(
         self,
@@ -65,6 +85,8 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
         max_seconds: float = 120,
         filename: str | None = None,
         revision: str | None = None,
+        family: str | None = None,
+        precision: str = "auto",
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -73,6 +95,8 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
         self.max_seconds = max_seconds
         self.filename = filename
         self.revision = revision
+        self.family = family
+        self.precision = precision
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -80,20 +104,54 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
         return type(self)(**self.get_params(deep=False))  # a network is shared, not copied
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Load the encoder and try it on the first recording. ``y`` is ignored."""
+        """Load the encoder and try it: a callable on the first recording. ``y`` is ignored."""
         check_number(self, "max_seconds", 1)
+        check_choice(self, "family", (None, *FAMILIES))
+        check_choice(self, "precision", ("auto", "float32"))
         recordings = as_recordings(X, self.sample_rate)
-        if not (callable(self.encoder) or isinstance(self.encoder, str | os.PathLike)):
-            raise ValueError(f"encoder must be a callable, an ONNX file or a repository name; got {self.encoder!r}.")
-        self.onnx_ = None if callable(self.encoder) else _onnx.read_encoder(self.encoder, self.filename, self.revision)
-        self.sample_rate_ = self._fit_rate(recordings)
-        with naming(recordings[0], 0):
-            self.dimension_ = len(self._embed(recordings[0]))
+        if callable(self.encoder):
+            self._fit_callable(recordings[0], self._fit_rate(recordings))
+        elif isinstance(self.encoder, str | os.PathLike):
+            self._fit_network(self._fit_rate(recordings))
+        else:
+            raise ValueError(f"encoder must be a name, an ONNX file or a callable; got {self.encoder!r}.")
         return self
+
+    def _fit_callable(self, recording: Recording, rate: int) -> None:
+        with naming(recording, 0), closing(self._parts(recording, rate)) as parts:
+            self.dimension_ = len(check_finite(call_encoder(self.encoder, next(parts), rate)))
+        self.network_ = self.family_ = self.precision_ = None
+        self.sample_rate_, self.min_seconds_ = rate, kaldi_framing(rate).length / rate
+
+    def _fit_network(self, rate: int) -> None:
+        network = prepare(read_weights(self.encoder, self.filename, self.revision), exact=self.precision == "float32")
+        if not (self.family or network.family):
+            raise ValueError(
+                f"{self.encoder} does not say which filter banks it takes, or takes a kind that is not supported. "
+                f"State the toolkit that trained it with EmbeddingTransformer(family=...), one of {list(FAMILIES)}. "
+                "For any other, pass a callable."
+            )
+        trained_at = (published(self.encoder) or network).rate or rate
+        if self.sample_rate not in (None, trained_at):
+            raise ValueError(
+                f"{self.encoder} was trained at {trained_at} Hz, but sample_rate is {rate}. "
+                f"Pass sample_rate={trained_at}; recordings are resampled to it."
+            )
+        framing = kaldi_framing(trained_at)
+        self.network_, self.precision_, self.dimension_ = network.model, network.precision, network.dimension
+        self.sample_rate_, self.family_ = trained_at, self.family or network.family
+        self.min_seconds_ = (framing.length + (network.min_frames - 1) * framing.hop) / trained_at
 
     @property
     def _n_features_out(self) -> int:
         return self.dimension_
+
+    def _fitted_encoder(self) -> Encoder:
+        """The encoder that the fitted attributes describe. It costs nothing to make."""
+        common = self.sample_rate_, self.dimension_, self.min_seconds_
+        if self.network_ is None:
+            return CallableEncoder(*common, self.encoder)
+        return OnnxEncoder(*common, self.network_, str(self.family_), str(self.precision_))
 
     def transform(self, X: Any) -> Any:
         """Return a float32 array of shape (n_recordings, n_dimensions)."""
@@ -102,26 +160,33 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
         order = reading_order(recordings)
         vectors = np.empty((len(order), self.dimension_), np.float32)
         for position, vector in zip(order, map_recordings(self._embed, recordings, order, self), strict=True):
-            if len(vector) != self.dimension_:
-                raise ValueError(
-                    f"The encoder gave {len(vector)} values for recording {position} and {self.dimension_} "
-                    "in fit. It must give one vector of a fixed size."
-                )
             vectors[position] = vector
         return vectors
 
-    def _encode(self, samples: Any) -> Any:
-        if self.onnx_ is not None:
-            return _onnx.embed(self.onnx_, samples, self.sample_rate_)
-        return self.encoder(samples, self.sample_rate_) if _takes_rate(self.encoder) else self.encoder(samples)
+    def _read(self, recording: Recording, rate: int) -> Iterator[Samples]:
+        """The samples to encode, in blocks."""
+        return stream_audio(recording, rate)
 
-    def _embed(self, recording: Recording) -> Any:
-        rate = self.sample_rate_
-        samples = np.concatenate(list(stream_audio(recording, rate)))
-        # Too short or silent audio is refused here as in every front end.
-        analyze([samples], Framing(rate, rate // 40, rate // 40), [])
-        parts = np.array_split(samples, -(-len(samples) // int(self.max_seconds * rate)))
-        vector = np.mean([np.ravel(np.asarray(self._encode(part))) for part in parts if part.any()], axis=0)
-        if not np.isfinite(vector).all():
-            raise RecordingError("the encoder gave NaN or infinite values for it. It may be too short.")
-        return vector
+    def _parts(self, recording: Recording, rate: int) -> Generator[Samples]:
+        """Equal parts, less silent ones. Their length is known only at the end, so long audio waits on disk."""
+        with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+
+            def keep(block: Samples) -> Samples:
+                spool.write(np.ascontiguousarray(block, np.float32).data)
+                return block
+
+            # Too short or silent audio is refused here as in every front end.
+            analyze(map(keep, self._read(recording, rate)), Framing(rate, rate // 40, rate // 40), [])
+            n_samples = spool.tell() // 4
+            n_parts = -(-n_samples // int(self.max_seconds * rate))
+            spool.seek(0)
+            for index in range(n_parts):
+                part = np.empty(n_samples // n_parts + (index < n_samples % n_parts), np.float32)
+                spool.readinto(part.data)
+                if part.any():
+                    yield part
+
+    def _embed(self, recording: Recording) -> NDArray[np.float32]:
+        encoder = self._fitted_encoder()
+        with closing(self._parts(recording, encoder.rate)) as parts:
+            return np.mean([encoder.encode([part])[0] for part in parts], axis=0)

@@ -1,88 +1,104 @@
-"""ONNX speaker encoders that take WeSpeaker's filter banks."""
+"""Running ONNX speaker networks that take filter banks."""
 
-from functools import cache, lru_cache
-from pathlib import Path, PurePosixPath
-from typing import Any
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, override
 
 import numpy as np
+from numpy.typing import NDArray
 
-from skspeaker._runtime.extras import import_extra
-from skspeaker.audio import Samples
-from skspeaker.vectors._onnx_file import parse_whole, read_whole, unusable
+from skspeaker._blas import one_blas_thread
+from skspeaker._extras import import_extra
+from skspeaker.audio._sources import Samples
+from skspeaker.features._frames import Features
+from skspeaker.vectors._encoder import Encoder
+from skspeaker.vectors._filter_banks import FAMILIES, filter_banks
+from skspeaker.vectors._onnx_file import check_whole, unusable
 
 _DEFAULT_BANDS = 80
+# Working memory in MB for each second of audio, as measured on CAM++, and for all threads together
+_MEGABYTES = {"int8": 1.0, "float32": 3.0}
+_MAX_MEGABYTES = 500
 
 
-def filter_banks(samples: Samples, rate: int, n_bands: int) -> Any:
-    """Kaldi's log mel energies of 16-bit samples, with a Hamming window and no dither, less their means."""
-    knf = import_extra("kaldi_native_fbank", "neural", "An ONNX encoder")
-    options = knf.FbankOptions()
-    options.frame_opts.samp_freq, options.frame_opts.dither = rate, 0
-    options.frame_opts.window_type, options.mel_opts.num_bins = "hamming", n_bands
-    banks = knf.OnlineFbank(options)
-    banks.accept_waveform(rate, (samples * 2**15).tolist())
-    banks.input_finished()
-    frames = np.array([banks.get_frame(i) for i in range(banks.num_frames_ready)], dtype=np.float32)
-    return frames - frames.mean(axis=0)
+class Network:
+    """A loaded model. It may be run from several threads, which is how cores are used."""
+
+    def __init__(self, model: bytes) -> None:
+        onnxruntime = import_extra("onnxruntime", "neural", "An ONNX encoder")
+        check_whole(model)
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.load_model_format", "ONNX")
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # it keeps a plan for every length that it has seen
+        options.log_severity_level = 4  # errors are raised, and need not be printed as well
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors derive from Exception directly
+            raise unusable(error) from error
+        shapes = [entry.shape for entry in self._session.get_inputs()]
+        if len(shapes) != 1 or len(shapes[0]) != 3:
+            raise ValueError(
+                f"The encoder's inputs have shapes {shapes}, but one of (batch, frames, bands) is needed. "
+                "For another kind of model, pass a callable."
+            )
+        self.n_bands: int = shapes[0][2] if isinstance(shapes[0][2], int) else _DEFAULT_BANDS
+        self.input_name: str = self._session.get_inputs()[0].name
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self._outputs = [self._session.get_outputs()[0].name]
+
+    def __call__(self, banks: Features) -> NDArray[np.floating]:
+        """The vector for filter banks of shape (n_frames, n_bands)."""
+        return np.ravel(self._session.run(self._outputs, {self.input_name: banks[None]})[0])
 
 
-def _from_hub(function: str, repository: str, **options: Any) -> Path:
-    hub = import_extra("huggingface_hub", "neural", "Loading an encoder by name")
-    try:
-        return Path(getattr(hub, function)(repository, **options))
-    except Exception as error:  # the hub's errors share no base class
-        raise OSError(
-            f"Could not download {repository!r} from Hugging Face ({error}). Pass an ONNX file instead."
-        ) from error
+_recent_networks = lru_cache(maxsize=4)(Network)
+_loading = threading.Lock()
 
 
-def read_encoder(name: Any, filename: str | None, revision: str | None) -> bytes:
-    """The content of an ONNX file, or of the one in a Hugging Face repository, with its weights inside."""
-    if Path(name).is_file():
-        return read_whole(Path(name))
-    if not isinstance(name, str) or name.lower().endswith(".onnx") or name.count("/") != 1:
-        raise FileNotFoundError(f'encoder={name!r} is neither a file nor a repository name such as "owner/model".')
-    if filename is None:
-        folder = _from_hub("snapshot_download", name, revision=revision, allow_patterns="*.onnx")
-        found = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*.onnx"))
-        if len(found) != 1:
-            raise ValueError(f"{name!r} must hold one ONNX file, but has {found}. Choose one with filename=.")
-        filename, revision = found[0], folder.name
-    inside = PurePosixPath(filename)
-    file = _from_hub("hf_hub_download", name, filename=str(inside), revision=revision)
-    commit = file.parents[len(inside.parts) - 1].name  # a snapshot's folder is named after it
-
-    @cache
-    def locate(location: str) -> Path:
-        return _from_hub("hf_hub_download", name, filename=str(inside.parent / location), revision=commit)
-
-    return read_whole(file, locate)
+def load_network(model: bytes) -> Network:
+    """One session for each model, though many threads ask at once."""
+    with _loading:
+        return _recent_networks(model)
 
 
-@lru_cache(maxsize=4)
-def session(model: bytes) -> Any:
-    """A session for a model. It may be run from several threads, which is how cores are used."""
-    onnxruntime = import_extra("onnxruntime", "neural", "An ONNX encoder")
-    parse_whole(model)
-    options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.load_model_format", "ONNX")
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    try:
-        loaded = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # onnxruntime's errors derive from Exception directly
-        raise unusable(error) from error
-    shapes = [entry.shape for entry in loaded.get_inputs()]
-    if len(shapes) != 1 or len(shapes[0]) != 3:
-        raise ValueError(
-            f"The encoder's inputs have shapes {shapes}, but one of (batch, frames, bands) is needed. "
-            "For another kind of model, pass a callable."
-        )
-    return loaded
+class _Budget:
+    """Makes threads take turns with long audio, so that memory does not grow with their number."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = self._free = limit
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def spending(self, amount: int) -> Iterator[None]:
+        amount = min(amount, self._limit)
+        with self._changed:
+            self._changed.wait_for(lambda: amount <= self._free)
+            self._free -= amount
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._free += amount
+                self._changed.notify_all()
 
 
-def embed(model: bytes, samples: Samples, rate: int) -> Any:
-    """Run an encoder on one stretch of audio."""
-    loaded = session(model)
-    (entry,) = loaded.get_inputs()
-    n_bands = entry.shape[2] if isinstance(entry.shape[2], int) else _DEFAULT_BANDS
-    return loaded.run([loaded.get_outputs()[0].name], {entry.name: filter_banks(samples, rate, n_bands)[None]})[0]
+_memory = _Budget(_MAX_MEGABYTES)
+
+
+@dataclass(frozen=True)
+class OnnxEncoder(Encoder):
+    """A network behind its family's front end. It holds bytes and no session, so it can be pickled."""
+
+    model: bytes = field(repr=False)
+    family: str
+    precision: str
+
+    @override
+    def _encode_one(self, samples: Samples) -> Any:
+        network = load_network(self.model)
+        with _memory.spending(round(_MEGABYTES[self.precision] * len(samples) / self.rate)), one_blas_thread():
+            return network(filter_banks(samples, self.rate, network.n_bands, FAMILIES[self.family]))

@@ -7,12 +7,14 @@ from typing import Any
 
 from skspeaker._runtime.extras import import_extra
 
+_FILE_KEY = b"location"  # a model that lacks this word names no file, and need not be parsed
+
 
 def unusable(error: Exception) -> ValueError:
     return ValueError(f"The encoder is not a usable ONNX model ({error}). Export or download it again.")
 
 
-def _parse(content: bytes) -> Any:
+def parse(content: bytes) -> Any:
     onnx = import_extra("onnx", "neural", "An ONNX encoder")
     try:
         return onnx.load_model_from_string(content)
@@ -32,12 +34,10 @@ def _external_tensors(message: Any) -> Iterator[Any]:
                 yield from _external_tensors(part)
 
 
-def parse_whole(content: bytes) -> Any:
-    """Parse a model that must hold its weights: onnxruntime would look for the rest in the working folder."""
-    model = _parse(content)
-    if any(_external_tensors(model)):
+def check_whole(content: bytes) -> None:
+    """Require that a model holds its weights: onnxruntime would look for the rest in the working folder."""
+    if _FILE_KEY in content and any(_external_tensors(parse(content))):
         raise ValueError("The encoder's weights were in another file, and are not in this model. Fit it again.")
-    return model
 
 
 def _outside(file: Path, location: str) -> ValueError:
@@ -57,7 +57,9 @@ def _beside(file: Path, location: str) -> Path:
 def read_whole(file: Path, locate: Callable[[str], Path] | None = None) -> bytes:
     """The model with its weights inside. `locate` finds a file of weights by its name in the model's folder."""
     content = file.read_bytes()
-    model = _parse(content)
+    if _FILE_KEY not in content:
+        return content
+    model = parse(content)
     tensors = list(_external_tensors(model))
     if not tensors:
         return content
