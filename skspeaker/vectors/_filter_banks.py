@@ -8,8 +8,8 @@ from scipy import fft
 
 from skspeaker._parallel import slices
 from skspeaker.audio._sources import Samples
-from skspeaker.features._frames import Features
 from skspeaker.features._framing import Framing, power_spectrum
+from skspeaker.features._long import Features
 
 _PREEMPHASIS = np.float32(0.97)
 _LOWEST_HZ = 20

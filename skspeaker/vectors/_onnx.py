@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from skspeaker._blas import one_blas_thread
 from skspeaker._extras import import_extra
+from skspeaker._forks import in_forked_child
 from skspeaker.audio._sources import Samples
-from skspeaker.features._frames import Features
+from skspeaker.features._long import Features
 from skspeaker.vectors._encoder import Encoder
 from skspeaker.vectors._filter_banks import FAMILIES, filter_banks
 from skspeaker.vectors._onnx_file import check_whole, unusable
@@ -87,6 +88,14 @@ class _Budget:
 
 
 _memory = _Budget(_MAX_MEGABYTES)
+
+
+def _forget_other_threads() -> None:
+    global _loading, _memory
+    _loading, _memory = threading.Lock(), _Budget(_MAX_MEGABYTES)
+
+
+in_forked_child(_forget_other_threads)
 
 
 @dataclass(frozen=True)
