@@ -3,6 +3,8 @@
 from skspeaker import base, datasets, metrics, plot
 from skspeaker._runtime.version import __version__
 from skspeaker.audio import Recording, RecordingError, load_audio
+from skspeaker import datasets, metrics, plot
+from skspeaker.audio import Recording, RecordingError, Turns, load_audio
 from skspeaker.features import (
     CMVNTransformer,
     DeltaTransformer,
@@ -68,6 +70,7 @@ __all__ = [
     "Statistics",
     "SupervectorTransformer",
     "TNormScorer",
+    "Turns",
     "UBMAdapter",
     "VADTransformer",
     "VerifierPipeline",

@@ -1,8 +1,6 @@
 """Score files that read back as they were written."""
 
 import csv
-import gzip
-import io
 import warnings
 from pathlib import Path
 from typing import Literal
@@ -13,7 +11,7 @@ from numpy.typing import ArrayLike
 from skspeaker._runtime.atomic import replacing
 from skspeaker.datasets._read_trials import read_scores
 from skspeaker.datasets._tables._cells import escape, nfc
-from skspeaker.datasets._tables._lines import StrPath, is_gzip
+from skspeaker.datasets._tables._lines import StrPath, open_text
 from skspeaker.datasets._trials import Trials
 
 _ORDERS = {
@@ -110,7 +108,7 @@ def _choices(layout: str, trials: Trials, *, table: bool) -> list[str]:
 
 
 def _write(path: Path, columns: dict[str, list[str | float]], sep: str) -> None:
-    with io.TextIOWrapper(gzip.open(path, "wb") if is_gzip(path) else path.open("wb"), "utf-8", newline="") as file:
+    with open_text(path) as file:
         rows = zip(*columns.values(), strict=True)
         if sep == " ":  # Other toolkits know no quotes.
             file.writelines(" ".join(map(str, row)) + "\n" for row in rows)

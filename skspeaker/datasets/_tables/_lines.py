@@ -25,9 +25,14 @@ def line_error(path: StrPath, line: int, problem: object) -> ValueError:
     return ValueError(f"{path}, line {line}: {problem}")
 
 
-def is_gzip(path: StrPath) -> bool:
+def _is_gzip(path: StrPath) -> bool:
     """Whether the name asks for gzip."""
     return Path(path).suffix.lower() == ".gz"
+
+
+def open_text(path: Path) -> io.TextIOWrapper:
+    """Open a file to write UTF-8, compressed if its name asks for that."""
+    return io.TextIOWrapper(gzip.open(path, "wb") if _is_gzip(path) else path.open("wb"), "utf-8", newline="")
 
 
 def read_blocks(path: StrPath, encoding: str) -> Iterator[list[str]]:
@@ -35,7 +40,7 @@ def read_blocks(path: StrPath, encoding: str) -> Iterator[list[str]]:
     if Path(path).exists() and not Path(path).is_file():
         raise ValueError(f"{path} is not a regular file. Pass the path of a text file.")
     try:
-        with gzip.open(path) if is_gzip(path) else Path(path).open("rb") as stream:
+        with gzip.open(path) if _is_gzip(path) else Path(path).open("rb") as stream:
             stream.seek(MAX_BYTES)  # Seeking in gzip unpacks without keeping anything.
             if stream.read(1):
                 raise ValueError(f"{path} holds more than the limit of {MAX_BYTES:,} bytes. Split it.")
