@@ -5,6 +5,8 @@ from skspeaker._runtime.version import __version__
 from skspeaker.audio import Recording, RecordingError, load_audio
 from skspeaker import datasets, metrics, plot
 from skspeaker.audio import Recording, RecordingError, Turns, load_audio
+from skspeaker import datasets, metrics, plot
+from skspeaker.audio import Recording, RecordingError, SpeechDetector, detect_speech, load_audio
 from skspeaker.features import (
     CMVNTransformer,
     DeltaTransformer,
@@ -67,6 +69,7 @@ __all__ = [
     "RecordingError",
     "ScoreNormalizer",
     "SpeakerKFold",
+    "SpeechDetector",
     "Statistics",
     "SupervectorTransformer",
     "TNormScorer",
@@ -79,6 +82,7 @@ __all__ = [
     "check_recordings",
     "compare",
     "datasets",
+    "detect_speech",
     "eer_scorer",
     "enroll",
     "identify",
