@@ -95,22 +95,24 @@ class Studio:
         pool = [self.clean, self.calls, self.synthetic][rng.choice(3, p=[0.83, 0.1, 0.07])]
         source, truth = pick(pool, rng)
         samples, labels = np.zeros(LENGTH, np.float32), np.zeros(LENGTH, bool)
-        words, pause = rng.random() < 0.35, 10 ** rng.uniform(-0.7, 0.4) * RATE
-        position = int(rng.uniform(0, 2) * RATE) * (rng.random() < 0.7)
+        words, pause = rng.random() < 0.45, 10 ** rng.uniform(-0.7, 0.4) * RATE
+        pause = LENGTH if words and rng.random() < 0.45 else pause  # a lone word is the hardest case
+        softest = -14 if rng.random() < 0.15 else -3  # as when a call's far side is quieter
+        position = int(rng.uniform(0, 1.4) ** 2 * RATE) * (rng.random() < 0.8)
         while position < LENGTH - RATE // 4:
             length = int(RATE * (rng.uniform(0.25, 0.7) if words else rng.uniform(1, 8)))
             length = min(length, LENGTH - position, len(source))
             starts = rng.integers(len(source) - length + 1, size=4)
             start = max(starts, key=lambda start: source[start : start + length].std()) if words else starts[0]
             fade = signal.windows.tukey(length, min(1, rng.choice([1, 200, 800]) / length))
-            samples[position : position + length] = source[start : start + length] * fade * decibels(-3, 3, rng)
+            samples[position : position + length] = source[start : start + length] * fade * decibels(softest, 3, rng)
             labels[position : position + length] = truth[start : start + length]
             position += length + int(pause * rng.uniform(0.5, 2) + 0.2 * RATE)
         return samples, labels
 
     def scene(self, rng):
         """Samples and their labels."""
-        kind = rng.choice(["talk", "hold", "other"], p=[0.42, 0.16, 0.42])
+        kind = rng.choice(["talk", "hold", "other"], p=[0.47, 0.15, 0.38])
         if kind == "other":
             samples, labels = self.other_sound(rng), np.zeros(LENGTH, bool)
             if rng.random() < 0.3:
@@ -139,10 +141,11 @@ class Studio:
 
 
 def channel(samples, rng):
-    for effect, chance in ((effects.equalizer, 0.6), (effects.clipping, 0.12), (effects.band_limit, 0.4)):
+    for effect, chance in ((effects.equalizer, 0.6), (effects.clipping, 0.1), (effects.band_limit, 0.4)):
         samples = effect(samples, RATE, rng) if rng.random() < chance else samples
-    if rng.random() < 0.06:
-        samples = np.clip(samples / (samples.std() + 1e-12), -(limit := rng.uniform(0.4, 1.5)), limit)
+    if rng.random() < 0.08:
+        limit = samples.std() * rng.uniform(0.4, 2)
+        samples = np.clip(samples, -limit, limit)
     if rng.random() < 0.15:
         codec = rng.choice(["gsm", "ulaw", "mp3", "opus"], p=[0.5, 0.25, 0.2, 0.05])
         samples = np.resize(effects.transcode(samples, RATE, codec, rng), LENGTH)
@@ -156,18 +159,17 @@ def main():
     parser.add_argument("corpora", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--sound-font", default="/usr/share/sounds/sf2/FluidR3_GM.sf2")
-    parser.add_argument("--scenes", type=int, default=12000)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--scenes", type=int, default=16000)
     arguments = parser.parse_args()
     arguments.work.mkdir(exist_ok=True)
     studio, cues, targets = Studio(arguments.corpora, arguments.work, arguments.sound_font), [], []
     for number in trange(arguments.scenes, mininterval=10):
-        samples, labels = studio.scene(np.random.default_rng([5, arguments.seed, number]))
+        samples, labels = studio.scene(np.random.default_rng([5, number]))
         labels[len(np.trim_zeros(samples, "b")) :] = False
         cues.append(Cues()(samples).astype(np.float16))
         targets.append(np.r_[np.zeros(DELAY, bool), labels[::HOP][:-DELAY]])
     silence = Cues()(np.zeros(HOP, np.float32))[0]
-    np.savez(arguments.work / f"scenes-{arguments.seed}.npz", cues=cues, targets=targets, silence=silence)
+    np.savez(arguments.work / "scenes.npz", cues=cues, targets=targets, silence=silence)
 
 
 if __name__ == "__main__":

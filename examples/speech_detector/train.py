@@ -34,10 +34,11 @@ class Network(nn.Module):
 
 
 def loss_of(log_odds, targets):
-    """Cross-entropy, and more of it for the worst moment of a scene without speech: one slip there is a fault."""
+    """Cross-entropy, and more of it for each scene's verdict: speech must be found, and nothing else ever."""
     loss = nn.functional.binary_cross_entropy_with_logits(log_odds, targets)
-    worst = nn.functional.softplus(log_odds.amax(dim=1)) * (targets.amax(dim=1) == 0)
-    return loss + 0.05 * worst.mean()
+    peak, spoken = log_odds.amax(dim=1), targets.sum(dim=1)
+    verdict = nn.functional.softplus(peak) * (spoken == 0) + nn.functional.softplus(5 - peak) * (spoken >= 10)
+    return loss + 0.05 * verdict.mean()
 
 
 def export(network, mean, scale, silence, file):
@@ -59,21 +60,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("weights", type=Path)
-    parser.add_argument("--steps", type=int, default=30000)
+    parser.add_argument("--steps", type=int, default=18000)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
-    parts = [np.load(file) for file in sorted(arguments.work.glob("scenes-*.npz"))]
-    cues, targets = (torch.from_numpy(np.concatenate([part[name] for part in parts])) for name in ("cues", "targets"))
-    silence = torch.from_numpy(parts[0]["silence"])
+    with np.load(arguments.work / "scenes.npz") as scenes:
+        cues, targets, silence = (torch.from_numpy(scenes[name]) for name in ("cues", "targets", "silence"))
     scale, mean = torch.std_mean(cues[:1000].float(), dim=(0, 1))
 
     network = Network(len(mean))
     matrices = [layer.weight for layer in (network.first, *network.layers)]
     others = [parameter for parameter in network.parameters() if all(parameter is not m for m in matrices)]
     optimizers = [
-        torch.optim.Muon(matrices, 4e-3, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(matrices, 4e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, 4e-3, weight_decay=0),
     ]
     schedules = [torch.optim.lr_scheduler.LinearLR(each, 1, 0.01, arguments.steps) for each in optimizers]

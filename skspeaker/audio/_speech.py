@@ -1,11 +1,13 @@
 """Where the speech is, in a recording or in a live stream."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from skspeaker._blas import one_blas_thread
 from skspeaker.audio._inputs import as_recording
 from skspeaker.audio._limits import check_limits
 from skspeaker.audio._loading import native_rate, stream_audio
@@ -18,6 +20,7 @@ _SURE = 2.5  # provided that one near it is above these
 _BEHIND = 60  # "near", in frames
 _AHEAD = 8  # also the longest gap that is bridged
 _LAG = DELAY + _AHEAD
+_UNTHREADED_FRAMES = 16  # BLAS starts no threads for so few, so live calls skip the cost of forbidding them
 _BATCH_SECONDS = 10  # long enough to hide NumPy's overheads, and short enough to stay in the cache
 
 
@@ -115,7 +118,8 @@ class SpeechDetector:
         whole = len(samples) // HOP * HOP
         self._remainder = samples[whole:]
         if whole:
-            self._decide(self._network(samples[:whole]))
+            with one_blas_thread() if whole > _UNTHREADED_FRAMES * HOP else nullcontext():
+                self._decide(self._network(samples[:whole]))
 
     def _decide(self, new: Samples) -> None:
         log_odds = self._log_odds(new)
