@@ -2,11 +2,7 @@
 
 from skspeaker import base, datasets, metrics, plot
 from skspeaker._runtime.version import __version__
-from skspeaker.audio import Recording, RecordingError, load_audio
-from skspeaker import datasets, metrics, plot
-from skspeaker.audio import Recording, RecordingError, Turns, load_audio
-from skspeaker import datasets, metrics, plot
-from skspeaker.audio import Recording, RecordingError, SpeechDetector, detect_speech, load_audio
+from skspeaker.audio import Recording, RecordingError, SpeechDetector, Turns, detect_speech, load_audio
 from skspeaker.features import (
     CMVNTransformer,
     DeltaTransformer,

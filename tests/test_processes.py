@@ -15,8 +15,8 @@ from sklearn import config_context
 from sklearn.pipeline import make_pipeline
 
 import skspeaker as sk
-from skspeaker._runtime import shutdown as _shutdown
 from skspeaker._runtime import blas as _blas
+from skspeaker._runtime import shutdown as _shutdown
 from skspeaker.audio import _segments
 from skspeaker.datasets import make_voices
 

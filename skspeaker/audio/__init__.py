@@ -12,4 +12,6 @@ from skspeaker.audio._loading import check_band, load_audio, native_rate, stream
 from skspeaker.audio._parts import PART_ROLES, UnclearColumnsError, find_parts, part_of
 from skspeaker.audio._recording import Recording, channel_index
 from skspeaker.audio._segments import as_segment
+from skspeaker.audio._speech import SpeechDetector, detect_speech
 from skspeaker.audio._tables import column_names
+from skspeaker.audio._turns import Turns

@@ -7,12 +7,12 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from skspeaker._blas import one_blas_thread
+from skspeaker._runtime.blas import one_blas_thread
+from skspeaker.audio._blocks import Samples
+from skspeaker.audio._errors import RecordingError, naming
 from skspeaker.audio._inputs import as_recording
 from skspeaker.audio._limits import check_limits
 from skspeaker.audio._loading import native_rate, stream_audio
-from skspeaker.audio._recording import RecordingError, naming
-from skspeaker.audio._sources import Samples
 from skspeaker.audio._speech_network import DELAY, HOP, RATE, History, Network, trailing_max
 
 _LIKELY = -0.5  # log-odds above which a frame is speech,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, overload
 from urllib.parse import quote, unquote
 
-from skspeaker._atomic import replacing
+from skspeaker._runtime.atomic import replacing
 from skspeaker.audio import Turns
 from skspeaker.datasets._tables._cells import nfc, parse_number
 from skspeaker.datasets._tables._lines import StrPath, line_error, open_text, read_blocks

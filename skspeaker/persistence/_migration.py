@@ -77,14 +77,20 @@ def _calibration(state: State) -> None:
         state["calibration_"] = Calibration(*old) if state.pop("calibrated_") else None
 
 
+def _encoder(state: State) -> None:
+    """Every network was run as it was, with WeSpeaker's front end."""
+    state.update(family="wespeaker", precision="float32")
+    if rate := state.get("sample_rate_"):
+        state.update(network_=state["_model"], dimension_=state["_n_features_out"], min_seconds_=rate // 40 / rate)
+        state.update(family_="wespeaker", precision_="float32")
+
+
 _TO_3: dict[str, Callable[[State], None]] = {
     "ScoreNormalizer": _cohort,
     "TNormScorer": _cohort,
     "CalibratedVerifier": _calibration,
     "CalibratedSpeaker": lambda state: state.update(seconds=state["seconds"] or math.inf),
-    "EmbeddingTransformer": lambda state: state.update(
-        {"onnx_": state["_model"], "dimension_": state["_n_features_out"]} if "_model" in state else {}
-    ),
+    "EmbeddingTransformer": _encoder,
 }
 
 

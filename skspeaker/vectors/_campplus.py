@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from skspeaker._extras import import_extra
+from skspeaker._runtime.extras import import_extra
 from skspeaker.vectors._campplus_head import head
 from skspeaker.vectors._graph import FLOAT, Graph, Layer, Matrix
 

@@ -11,14 +11,9 @@ from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils.validation import check_is_fitted
 
-from skspeaker._parameters import check_choice, check_number
-from skspeaker.audio import Recording
-from skspeaker.audio._inputs import as_recordings
-from skspeaker.audio._loading import stream_audio
-from skspeaker.audio._recording import naming
-from skspeaker.audio._sources import Samples
-from skspeaker.features._framing import Framing, analyze
-from skspeaker.features._front_end import AudioTransformer, map_recordings, reading_order
+from skspeaker._runtime.parameters import check_choice, check_number
+from skspeaker.audio import Recording, Samples, as_recordings, naming, stream_audio
+from skspeaker.features import AudioTransformer, Framing, analyze, map_recordings, reading_order
 from skspeaker.vectors._encoder import CallableEncoder, Encoder, call_encoder, check_finite
 from skspeaker.vectors._filter_banks import FAMILIES, kaldi_framing
 from skspeaker.vectors._onnx import OnnxEncoder
@@ -73,6 +68,7 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
     (1, 33)
     """
 
+    _state = ("network_", "family_", "precision_", "dimension_", "min_seconds_")
     network_: bytes | None
     family_: str | None
     precision_: str | None

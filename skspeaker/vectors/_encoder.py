@@ -9,8 +9,7 @@ from typing import Any, override
 import numpy as np
 from numpy.typing import NDArray
 
-from skspeaker.audio import RecordingError
-from skspeaker.audio._sources import Samples
+from skspeaker.audio import RecordingError, Samples
 
 
 def check_finite[T: np.ndarray](vectors: T) -> T:

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from skspeaker._parallel import slices
-from skspeaker.audio._sources import Samples
-from skspeaker.features._framing import Framing, power_spectrum
-from skspeaker.features._long import Features
+from skspeaker._runtime.parallel import slices
+from skspeaker.audio import Samples
+from skspeaker.features import Features, Framing, power_spectrum
 
 _PREEMPHASIS = np.float32(0.97)
 _LOWEST_HZ = 20

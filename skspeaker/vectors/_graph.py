@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skspeaker._extras import import_extra
+from skspeaker._runtime.extras import import_extra
 
 type Matrix = NDArray[np.floating]
 

@@ -10,11 +10,11 @@ from typing import Any, override
 import numpy as np
 from numpy.typing import NDArray
 
-from skspeaker._blas import one_blas_thread
-from skspeaker._extras import import_extra
-from skspeaker._forks import in_forked_child
-from skspeaker.audio._sources import Samples
-from skspeaker.features._long import Features
+from skspeaker._runtime.blas import one_blas_thread
+from skspeaker._runtime.extras import import_extra
+from skspeaker._runtime.forks import in_forked_child
+from skspeaker.audio import Samples
+from skspeaker.features import Features
 from skspeaker.vectors._encoder import Encoder
 from skspeaker.vectors._filter_banks import FAMILIES, filter_banks
 from skspeaker.vectors._onnx_file import check_whole, unusable

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from skspeaker._blas import one_blas_thread
-from skspeaker.features._long import Features
+from skspeaker._runtime.blas import one_blas_thread
+from skspeaker.features import Features
 from skspeaker.vectors._campplus import read_layers, rebuild
 from skspeaker.vectors._filter_banks import FAMILIES
 from skspeaker.vectors._onnx import Network, load_network

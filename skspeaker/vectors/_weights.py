@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from skspeaker._extras import import_extra
+from skspeaker._runtime.extras import import_extra
 from skspeaker.vectors._onnx_file import read_whole
 
 
