@@ -67,7 +67,7 @@ def make_msheq_system(
     ]
     front = [
         ("features", FrontEndUnion(branches, **work)),
-        ("vad", VADTransformer()),
+        ("vad", VADTransformer(30, method="energy")),
         ("heq", HEQTransformer(**work)),
     ]
     adapter = UBMAdapter(random_state=random_state, **work)
@@ -149,7 +149,7 @@ def make_verifier(
     array([ True, False])
     """
     work: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
-    audio: dict[str, Any] = {"remove_hum": True, "sample_rate": sample_rate}
+    audio: dict[str, Any] = {"remove_hum": True, "detect_speech": True, "sample_rate": sample_rate}
     branches = [
         ("mfcc", MFCCTransformer(24, n_filters=40, include_c0="relative", **audio)),
         ("macv", MACVTransformer(**audio)),
@@ -179,8 +179,8 @@ def make_verifier(
         )
 
     views = [
-        ("equalized", view(18, HEQTransformer(**work), None)),
-        ("aligned", view(10, CMVNTransformer(with_std=False, columns=cepstra), low_orders)),
+        ("equalized", view(8, HEQTransformer(**work), None)),
+        ("aligned", view(0, CMVNTransformer(with_std=False, columns=cepstra), low_orders)),
     ]
     system = Pipeline(
         [

@@ -3,6 +3,16 @@
 from skspeaker.audio._blocks import Samples
 from skspeaker.audio._copies import DegradedCopy, check_recipe
 from skspeaker.audio._degradation import band_limit, clipping, equalizer
+from skspeaker.audio._detected import (
+    JUDGED_FROM_SECONDS,
+    NO_SPEECH,
+    Detected,
+    Regions,
+    detected,
+    samples_within,
+    widened,
+    within,
+)
 from skspeaker.audio._errors import RecordingError, naming
 from skspeaker.audio._forms import plain
 from skspeaker.audio._hum import remove_hum

@@ -22,7 +22,8 @@ from skspeaker.features._macv import MACVTransformer
 from skspeaker.features._mfcc import MFCCTransformer
 from skspeaker.features._pooling import FramePooler, Pooler
 from skspeaker.features._sampling import sample_frames
-from skspeaker.features._screening import JUDGED_FROM_SECONDS, STEADY, STEADY_DB, check_recordings, measure, too_short
+from skspeaker.features._screening import check_recordings, too_short
+from skspeaker.features._sound import Sound, measure
 from skspeaker.features._union import FrontEndUnion
 from skspeaker.features._vad import VADTransformer
 from skspeaker.features._validation import (

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn import get_config
 
 from skspeaker._runtime.scratch import Scratch, StoredArray
-from skspeaker.audio import RecordingError
+from skspeaker.audio import Recording, RecordingError, Regions
 from skspeaker.features._long import Features, Loaded, Stored, join_columns, loaded, map_columns, take_columns
 
 MAX_FEATURE = 1e15  # squares must fit float32
@@ -24,6 +24,7 @@ class Track(NamedTuple):
     energy: Features | StoredArray | None = None
     numbers: Features | StoredArray | None = None  # of the frames that are left, if any were dropped
     first_time: float = 0  # the centre of frame number 0, in seconds of the file
+    speech: Regions | Recording | None = None  # where it is in the file, or else the audio in which to find it
     id: str | None = None
     file: str | None = None
     channel: int | None = None
@@ -82,7 +83,7 @@ def _checked(index: int, first_time: float, array: Any, energy: Any, id: Any, me
         energy = np.asarray(energy, dtype=np.float32)
         if energy.shape != features.shape[:1] or not np.isfinite(energy).all():
             raise RecordingError("log_energy must hold one finite value for each frame.", index, id)
-    return Track(features, energy, None, first_time, None if id is None else str(id), meta=meta)
+    return Track(features, energy, None, first_time, id=None if id is None else str(id), meta=meta)
 
 
 class Frames:

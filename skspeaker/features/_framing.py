@@ -14,7 +14,7 @@ _BLOCK_SAMPLES = 2**16  # frames x length in one block: their spectra stay in ca
 # Keeps logarithms finite. It lies far below the quantisation noise of even very quiet audio.
 POWER_FLOOR = np.float32(1e-16)
 DIGITAL_SILENCE = float(np.log(POWER_FLOOR)) + 1
-NO_SPEECH = "no speech found (it is silent). Remove it or check the channel."
+SILENT = "no speech found (it is silent). Check the channel, or leave it out."
 
 
 class Framing(NamedTuple):
@@ -78,5 +78,5 @@ def analyze(blocks: Iterable[Samples], framing: Framing, kernels: Sequence[Kerne
         )
     energy = np.concatenate(energies)
     if energy.max() < DIGITAL_SILENCE:
-        raise RecordingError(NO_SPEECH)
+        raise RecordingError(SILENT)
     return [stack.joined() for stack in stacks], energy

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -13,11 +13,23 @@ from sklearn.utils.validation import check_is_fitted
 from skspeaker._runtime.parallel import map_items
 from skspeaker._runtime.parameters import check_number
 from skspeaker._runtime.state import DeclaresState
-from skspeaker.audio import MAX_RATE, MIN_RATE, Recording, as_recordings, naming, native_rate, remove_hum, stream_audio
+from skspeaker.audio import (
+    MAX_RATE,
+    MIN_RATE,
+    Recording,
+    as_recordings,
+    check_band,
+    detected,
+    naming,
+    native_rate,
+    remove_hum,
+    stream_audio,
+    within,
+)
 from skspeaker.features._base import KeepsFrames
 from skspeaker.features._frames import Frames, Track
-from skspeaker.features._framing import Framing, Kernel, analyze
-from skspeaker.features._long import Features, Loaded, join_columns
+from skspeaker.features._framing import DIGITAL_SILENCE, Framing, Kernel, analyze
+from skspeaker.features._long import Loaded, join_columns
 from skspeaker.features._validation import FeatureNames
 
 MAX_LEARNED_RATE = 16000
@@ -82,6 +94,8 @@ class FrontEnd(KeepsFrames, AudioTransformer):
     frame_seconds: float
     hop_seconds: float
     remove_hum: bool
+    detect_speech: bool
+    upsample: bool
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters and learn the sample rate. ``y`` is ignored."""
@@ -103,8 +117,8 @@ class FrontEnd(KeepsFrames, AudioTransformer):
     def _kernel(self, framing: Framing) -> Kernel:
         raise NotImplementedError
 
-    def _finish(self, features: Loaded, energy: Features) -> Loaded:
-        """Adjust a whole recording's features."""
+    def _finish(self, features: Loaded, speech: NDArray[np.bool_]) -> Loaded:
+        """Adjust a whole recording's features, given the frames that may be speech."""
         return features
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> FeatureNames:
@@ -120,14 +134,22 @@ class FrontEnd(KeepsFrames, AudioTransformer):
 
 
 def _track(front_ends: Sequence[FrontEnd], framing: Framing, kernels: list[Kernel], recording: Recording) -> Track:
-    blocks = stream_audio(recording, framing.rate, band=max(step._band()[1] for step in front_ends))
-    if front_ends[0].remove_hum:
-        blocks = remove_hum(blocks, framing.rate)
-    parts, energy = analyze(blocks, framing, kernels)
-    features = join_columns([step._finish(part, energy) for step, part in zip(front_ends, parts, strict=True)])
-    first = (recording.start or 0) + framing.length / 2 / framing.rate
+    band = max(0 if step.upsample else step._band()[1] for step in front_ends)
     about = {name: getattr(recording, name) for name in ("id", "file", "channel", "meta", "origin")}
-    return Track(features, energy, first_time=first, **about)
+    start, centre = recording.start or 0, framing.length / 2 / framing.rate
+    source, regions = recording, None
+    if any(step.detect_speech for step in front_ends):
+        check_band(native_rate(recording), framing.rate, band)
+        source = detected(recording, framing.rate)
+        regions = source.scored_regions()
+    blocks = stream_audio(source, framing.rate, band=band)
+    parts, energy = analyze(remove_hum(blocks, framing.rate) if front_ends[0].remove_hum else blocks, framing, kernels)
+    speech = energy >= DIGITAL_SILENCE
+    if regions is not None:
+        found = speech & within(regions, centre + np.arange(len(energy)) * framing.hop / framing.rate)
+        speech = found if found.any() else speech
+    features = join_columns([step._finish(part, speech) for step, part in zip(front_ends, parts, strict=True)])
+    return Track(features, energy, None, start + centre, recording if regions is None else regions + start, **about)
 
 
 def extract(front_ends: Sequence[FrontEnd], X: Any, owner: BaseEstimator) -> Frames:

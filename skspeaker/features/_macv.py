@@ -38,7 +38,7 @@ class MACVTransformer(FrontEnd):
         The number of parts, and so of features.
     min_lag_seconds, max_lag_seconds : float, default=0.002 and 0.016
         The range of lags, both ends included.
-    frame_seconds, hop_seconds, remove_hum, sample_rate, n_jobs, verbose
+    frame_seconds, hop_seconds, remove_hum, detect_speech, upsample, sample_rate, n_jobs, verbose
         As in `MFCCTransformer`.
 
     Examples
@@ -60,6 +60,8 @@ class MACVTransformer(FrontEnd):
         frame_seconds: float = 0.025,
         hop_seconds: float = 0.0125,
         remove_hum: bool = False,
+        detect_speech: bool = False,
+        upsample: bool = False,
         sample_rate: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -70,6 +72,8 @@ class MACVTransformer(FrontEnd):
         self.frame_seconds = frame_seconds
         self.hop_seconds = hop_seconds
         self.remove_hum = remove_hum
+        self.detect_speech = detect_speech
+        self.upsample = upsample
         self.sample_rate = sample_rate
         self.n_jobs = n_jobs
         self.verbose = verbose

@@ -9,7 +9,7 @@ from scipy import fft
 
 from skspeaker._runtime.parameters import check_choice, check_number
 from skspeaker.audio import Samples
-from skspeaker.features._framing import DIGITAL_SILENCE, POWER_FLOOR, Framing, Kernel, power_spectrum
+from skspeaker.features._framing import POWER_FLOOR, Framing, Kernel, power_spectrum
 from skspeaker.features._front_end import FrontEnd, default_band
 from skspeaker.features._long import Features, Loaded, map_columns, replace_columns, take_columns
 
@@ -99,6 +99,10 @@ class MFCCTransformer(FrontEnd):
         The length of a frame, and the time from one to the next.
     remove_hum : bool, default=False
         First subtract steady tones, such as mains hum, from the waveform.
+    detect_speech : bool, default=False
+        Find the speech while the audio is at hand. Otherwise `VADTransformer` reads the recordings again for that.
+    upsample : bool, default=False
+        Take recordings whose rate is too low for the band. It suits only a system that trains on such speech.
     sample_rate : int, optional
         The rate to work at. By default the lowest that `fit` sees, at most 16 kHz.
     n_jobs : int, optional
@@ -132,6 +136,8 @@ class MFCCTransformer(FrontEnd):
         frame_seconds: float = 0.025,
         hop_seconds: float = 0.0125,
         remove_hum: bool = False,
+        detect_speech: bool = False,
+        upsample: bool = False,
         sample_rate: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -146,6 +152,8 @@ class MFCCTransformer(FrontEnd):
         self.frame_seconds = frame_seconds
         self.hop_seconds = hop_seconds
         self.remove_hum = remove_hum
+        self.detect_speech = detect_speech
+        self.upsample = upsample
         self.sample_rate = sample_rate
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -179,9 +187,9 @@ class MFCCTransformer(FrontEnd):
         log_first = bool(self.log_before_filters)
         return mfcc_kernel(framing, self._orders(), self.n_filters, self._band(), self.preemphasis, log_first)
 
-    def _finish(self, features: Loaded, energy: Features) -> Loaded:
+    def _finish(self, features: Loaded, speech: NDArray[np.bool_]) -> Loaded:
         if self.include_c0 != "relative":
             return features
-        first, sounding = np.arange(1), energy >= DIGITAL_SILENCE
-        levelled = map_columns(lambda c0, _: c0 - np.quantile(c0[sounding], 0.8), take_columns(features, first))
+        first = np.arange(1)
+        levelled = map_columns(lambda c0, _: c0 - np.quantile(c0[speech], 0.8), take_columns(features, first))
         return replace_columns(features, first, levelled)

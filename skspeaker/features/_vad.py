@@ -1,13 +1,13 @@
-"""Voice activity detection by frame energy."""
+"""Dropping the frames that hold no speech."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skspeaker._runtime.parameters import check_number
-from skspeaker.audio import RecordingError
+from skspeaker._runtime.parameters import check_choice, check_number
+from skspeaker.audio import Recording, RecordingError, detected, within
 from skspeaker.features._base import FrameTransformer
 from skspeaker.features._frames import Track
-from skspeaker.features._framing import DIGITAL_SILENCE, NO_SPEECH
+from skspeaker.features._framing import DIGITAL_SILENCE, SILENT
 from skspeaker.features._long import Features
 
 _LOUD_PERCENTILE = 95  # not the maximum: one click must not silence a file
@@ -18,20 +18,23 @@ def loud_frames(energy: Features, percentile: float, range_db: float) -> NDArray
     """Which frames are above a percentile of the sounding frames, and within `range_db` of the loud ones."""
     sounding = np.sort(energy[energy >= DIGITAL_SILENCE])
     if not len(sounding):
-        raise RecordingError(NO_SPEECH)
+        raise RecordingError(SILENT)
     quiet, loud = (sounding[int(len(sounding) * p / 100)] for p in (percentile, _LOUD_PERCENTILE))
     return energy >= max(quiet, loud - range_db * _NEPERS_PER_DECIBEL)
 
 
 class VADTransformer(FrameTransformer):
-    """Drop the quietest frames of each recording.
+    """Keep the frames of speech. The frames that stay keep their times.
 
-    Digital silence goes first and does not count towards the percentile.
+    Digital silence goes first, then whatever `detect_speech` does not take for speech, then the quietest of the rest.
+    A second or more without any speech is a `RecordingError`.
 
     Parameters
     ----------
-    percentile : float, default=30
-        The percentage of frames to drop.
+    percentile : float, optional
+        The percentage of the rest to drop: by default 10 after the detector, and 30 without it.
+    method : {"speech", "energy"}, default="speech"
+        "energy" is the papers' rule, which has no detector. Features made elsewhere have no audio, and get that rule.
     range_db : float, default=50
         Frames this far below the 95th percentile go too, however many they are.
     n_jobs, verbose
@@ -49,15 +52,23 @@ class VADTransformer(FrameTransformer):
     _drops_frames = True
 
     def __init__(
-        self, percentile: float = 30, *, range_db: float = 50, n_jobs: int | None = None, verbose: bool = False
+        self,
+        percentile: float | None = None,
+        *,
+        method: str = "speech",
+        range_db: float = 50,
+        n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.percentile = percentile
+        self.method = method
         self.range_db = range_db
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _check_parameters(self) -> None:
-        check_number(self, "percentile", 0, 100)
+        check_number(self, "percentile", 0, 100, also=(None,))
+        check_choice(self, "method", ("speech", "energy"))
         check_number(self, "range_db", strict=True)
 
     def _transform_track(self, track: Track, frame_rate: float) -> Track:
@@ -66,4 +77,11 @@ class VADTransformer(FrameTransformer):
                 "VADTransformer needs each frame's energy. Use the output of MFCCTransformer, or "
                 "Frames(arrays, log_energy=...), or leave this step out."
             )
-        return track.only(loud_frames(np.asarray(track.energy), self.percentile, self.range_db))
+        energy, speech, percentile = np.asarray(track.energy), track.speech, 30
+        if self.method == "speech" and speech is not None:
+            if isinstance(speech, Recording):
+                speech = detected(speech).scored_regions() + (speech.start or 0)
+            found = within(speech, track.times(frame_rate)) & (energy >= DIGITAL_SILENCE)
+            energy, percentile = np.where(found, energy, -np.inf) if found.any() else energy, 10
+        keep = loud_frames(energy, percentile if self.percentile is None else self.percentile, self.range_db)
+        return track._replace(speech=speech).only(keep)

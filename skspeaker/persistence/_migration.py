@@ -79,7 +79,7 @@ def _calibration(state: State) -> None:
 
 def _encoder(state: State) -> None:
     """Every network was run as it was, with WeSpeaker's front end."""
-    state.update(family="wespeaker", precision="float32")
+    state.update(family="wespeaker", precision="float32", detect_speech=False)
     if rate := state.get("sample_rate_"):
         state.update(network_=state["_model"], dimension_=state["_n_features_out"], min_seconds_=rate // 40 / rate)
         state.update(family_="wespeaker", precision_="float32")
@@ -91,6 +91,9 @@ _TO_3: dict[str, Callable[[State], None]] = {
     "CalibratedVerifier": _calibration,
     "CalibratedSpeaker": lambda state: state.update(seconds=state["seconds"] or math.inf),
     "EmbeddingTransformer": _encoder,
+    "MFCCTransformer": lambda state: state.update(detect_speech=False, upsample=False),
+    "MACVTransformer": lambda state: state.update(detect_speech=False, upsample=False),
+    "VADTransformer": lambda state: state.update(method="energy"),
 }
 
 
@@ -99,6 +102,8 @@ def migrate(name: str, state: State, version: int) -> State:
     if version < 2 and name == "ScoreNormalizer":
         state["exclude_nearest"] = False
     if version < 3 and getattr(listed(name), "__module__", "").startswith("skspeaker."):
+        if issubclass(listed(name), Verifier) and any(key.endswith("_") for key in state):
+            state.setdefault("_training_names", ())  # a wrapped verifier had none
         _TO_3.get(name, lambda state: None)(state)
         state = {_RENAMED.get(key, key): value for key, value in state.items() if key not in _DERIVED}
     return state

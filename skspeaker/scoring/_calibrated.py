@@ -192,7 +192,7 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
     def predict(self, X: Any) -> Names:
         """The best-matching name. It cannot answer "nobody": a stranger gets a name too. See `identify`."""
         models, heard = self._enrolled_models(), self._represent(as_rows(X))
-        heard.refuse_steady()
+        heard.refuse_without_speech()
         return self.classes_[self._score(heard, models).argmax(axis=1)]
 
     @override
@@ -204,7 +204,7 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         check_number(self, "min_seconds")
         recordings, direct = Chain.recordings(self.estimator, X)
         X, heard = recordings if direct else X, listen(y, recordings, self)
-        heard.refuse_steady()
+        heard.refuse_without_speech()
         frozen, rng = Chain.if_frozen(self.estimator), check_random_state(self.random_state)
         trained_on = frozen.verifier.training_names_ if frozen else None
         trials = plan_trials(X, y, rng, trained_on=trained_on, seconds=heard.seconds if direct else None)

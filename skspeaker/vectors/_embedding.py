@@ -12,7 +12,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils.validation import check_is_fitted
 
 from skspeaker._runtime.parameters import check_choice, check_number
-from skspeaker.audio import Recording, Samples, as_recordings, naming, stream_audio
+from skspeaker.audio import Recording, Samples, as_recordings, detected, naming, samples_within, stream_audio, widened
 from skspeaker.features import AudioTransformer, Framing, analyze, map_recordings, reading_order
 from skspeaker.vectors._encoder import CallableEncoder, Encoder, call_encoder, check_finite
 from skspeaker.vectors._filter_banks import FAMILIES, kaldi_framing
@@ -20,6 +20,7 @@ from skspeaker.vectors._onnx import OnnxEncoder
 from skspeaker.vectors._preparation import prepare
 from skspeaker.vectors._weights import published, read_weights
 
+_KEPT_PAUSE_SECONDS = 0.15  # on each side of speech: encoders are trained on speech with its short pauses
 _SPOOL_BYTES = 2**22  # a minute at 16 kHz stays in memory
 
 
@@ -45,6 +46,8 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
         The toolkit whose filter banks an ONNX model takes. By default its metadata or its input's name tells.
     precision : {"auto", "float32"}, default="auto"
         ``"auto"`` runs CAM++ in 8 bits, and any other network as it is. ``"float32"`` runs every network as it is.
+    detect_speech : bool, default=False
+        Encode only the speech, without long pauses, music or noise around it.
     n_jobs, verbose
         As in `MFCCTransformer`.
 
@@ -83,6 +86,7 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
         revision: str | None = None,
         family: str | None = None,
         precision: str = "auto",
+        detect_speech: bool = False,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -93,6 +97,7 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
         self.revision = revision
         self.family = family
         self.precision = precision
+        self.detect_speech = detect_speech
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -161,7 +166,10 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
 
     def _read(self, recording: Recording, rate: int) -> Iterator[Samples]:
         """The samples to encode, in blocks."""
-        return stream_audio(recording, rate)
+        if not self.detect_speech:
+            return stream_audio(recording, rate)
+        source = detected(recording, rate)
+        return samples_within(widened(source.scored_regions(), _KEPT_PAUSE_SECONDS), stream_audio(source, rate), rate)
 
     def _parts(self, recording: Recording, rate: int) -> Generator[Samples]:
         """Equal parts, less silent ones. Their length is known only at the end, so long audio waits on disk."""
