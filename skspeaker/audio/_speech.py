@@ -16,7 +16,7 @@ from skspeaker.audio._loading import native_rate, stream_audio
 from skspeaker.audio._speech_network import DELAY, HOP, RATE, History, Network, trailing_max
 
 _LIKELY = -0.5  # log-odds above which a frame is speech,
-_SURE = 2.5  # provided that one near it is above these
+_SURE = 4.0  # provided that one near it is above these
 _BEHIND = 60  # "near", in frames
 _AHEAD = 8  # also the longest gap that is bridged
 _LAG = DELAY + _AHEAD
