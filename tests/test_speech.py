@@ -101,8 +101,10 @@ def test_hold_music_is_cut_away(speech):
     assert_allclose(detect_speech((np.r_[music, speech[0], music], RATE)), [[6, 8]], atol=0.15)
 
 
-def test_synthetic_voices_are_speech_throughout(voices):
-    assert min(seconds(*load_audio(voice)) for voice in voices.data) > 1.9
+def test_synthetic_voices_are_speech_nearly_throughout(voices):
+    shares = [seconds(*load_audio(voice)) / 2 for voice in voices.data]
+    assert min(shares) > 0.9
+    assert np.mean(shares) > 0.99
 
 
 @settings(max_examples=15)

@@ -152,9 +152,9 @@ def on_hold(pieces, padded, level, rng):
 
 
 def music_clips(path):
-    """10 s clips from the first two minutes of a file, or of each file in a folder."""
+    """10 s clips of a file, or of each file in a folder."""
     files = sorted(path.rglob("*.*")) if path.is_dir() else [path]
-    pieces = [load_audio(file, sample_rate=RATE)[0][: 120 * RATE] for file in files]
+    pieces = [load_audio(file, sample_rate=RATE)[0] for file in files]
     return [clip for piece in pieces for clip in np.array_split(piece, max(1, len(piece) // len(TIME)))]
 
 

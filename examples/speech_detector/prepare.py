@@ -3,6 +3,10 @@
     python prepare.py CORPORA WORK
 
 CORPORA holds `wideband/background` and `telephone/background`. It needs the `fluidsynth` program.
+WORK keeps the raw sounds between runs (2 GB) and receives `scenes.npz`, which `train.py` reads.
+
+The speech is from LibriSpeech (V. Panayotov, G. Chen, D. Povey and S. Khudanpur, 2015; CC BY 4.0). The instruments
+are Frank Wen's FluidR3 sound font (MIT licence; Debian's `fluid-soundfont-gm`).
 """
 
 import argparse

@@ -136,6 +136,7 @@ def detect_speech(recording: Any) -> NDArray[np.float64]:
 
     A small neural network listens to the telephone band, so the sample rate and the level do not matter.
     It was trained on LibriSpeech (Panayotov and others, 2015; CC BY 4.0) and on synthetic sounds.
+    Singing, and voices in the background, may count as speech.
 
     Parameters
     ----------
