@@ -6,6 +6,7 @@ It needs the [formats] extra, for the Opus encoder's settings.
 
 import shutil
 import sys
+from collections import Counter
 from pathlib import Path
 
 import av
@@ -14,8 +15,8 @@ import numpy as np
 import skspeaker as sk
 
 TARGET = Path(sk.__file__).parent / "datasets/voices"
-RATE, BITS_PER_SECOND = 16000, 14000
-SECONDS = 7  # the most of any recording: more speakers and sessions teach more than longer clips do
+RATE, BITS_PER_SECOND = 16000, 16000
+SECONDS = 9  # the most of any recording: more speakers and sessions teach more than longer clips do
 PER_SESSION = 3
 
 
@@ -32,10 +33,19 @@ def write_opus(path, samples):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w", format="ogg", options={"fflags": "+bitexact", "page_duration": "10000000"}) as file:
         stream = file.add_stream("libopus", RATE, {"frame_duration": "60", "cutoff": "8000"}, layout="mono")
-        stream.bit_rate = BITS_PER_SECOND
+        stream.cctx.bit_rate = BITS_PER_SECOND
         frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
         frame.sample_rate, frame.pts = RATE, 0
         file.mux(stream.encode(frame) + stream.encode(None))
+
+
+def write_manifest(rows):
+    """The guests are the first two women and men who have two full sessions."""
+    clips = Counter((sex, speaker) for _, speaker, _, sex in rows)
+    full = [(sex, speaker) for (sex, speaker), count in clips.items() if count == 2 * PER_SESSION]
+    guests = [speaker for wanted in "fm" for speaker in [speaker for sex, speaker in full if sex == wanted][:2]]
+    lines = ["\t".join([*row, "guests" if row[1] in guests else "background"]) for row in rows]
+    (TARGET / "manifest.tsv").write_text("\n".join(["path\tspeaker\tsession\tsex\tpart", *lines, ""]))
 
 
 if __name__ == "__main__":
@@ -44,7 +54,7 @@ if __name__ == "__main__":
     corpus = sk.datasets.load_manifest(Path(sys.argv[1], "manifest.tsv"))
     for folder in TARGET.glob("*/"):
         shutil.rmtree(folder)
-    rows = ["path\tspeaker\tsession\tsex"]
+    rows = []
     background = corpus.meta["part"] == "background"
     for speaker, session in sorted(
         set(zip(corpus.target[background], corpus.meta["session"][background], strict=True))
@@ -54,6 +64,6 @@ if __name__ == "__main__":
         for number, recording in enumerate(recordings[longest[:PER_SESSION]]):
             name = f"clips/{speaker}-{session}-{number}.opus"
             write_opus(TARGET / name, excerpt(recording))
-            rows.append("\t".join([name, speaker, session, recording.meta["sex"]]))
-    (TARGET / "manifest.tsv").write_text("\n".join(rows) + "\n")
-    print(f"{len(rows) - 1} clips, {sum(file.stat().st_size for file in TARGET.rglob('*.opus')) / 1e6:.2f} MB")
+            rows.append((name, speaker, session, recording.meta["sex"]))
+    write_manifest(rows)
+    print(f"{len(rows)} clips, {sum(file.stat().st_size for file in TARGET.rglob('*.opus')) / 1e6:.2f} MB")

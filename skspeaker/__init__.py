@@ -38,7 +38,7 @@ from skspeaker.vectors import (
     PLDAScorer,
     SupervectorTransformer,
 )
-from skspeaker.verifier import compare, enroll, identify, score_trials, unenroll, verify
+from skspeaker.verifier import compare, embed, enroll, identify, score_trials, unenroll, verify
 
 __all__ = [
     "NAP",
@@ -80,6 +80,7 @@ __all__ = [
     "datasets",
     "detect_speech",
     "eer_scorer",
+    "embed",
     "enroll",
     "identify",
     "load",

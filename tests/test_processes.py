@@ -125,7 +125,7 @@ def test_ending_a_writer_leaves_the_old_file_and_no_draft(tmp_path, number, call
         sys.executable,
         "-c",
         WRITER + call,
-        sk._atomic.__file__,
+        sk._runtime.atomic.__file__,
         file,
         str(int(number := signal.Signals[number])),
     ]

@@ -1,5 +1,6 @@
 """Collections of recordings, trial lists and score files."""
 
+from skspeaker.datasets._builtin import load_voices
 from skspeaker.datasets._folder import load_folder
 from skspeaker.datasets._kaldi import load_kaldi
 from skspeaker.datasets._librispeech import fetch_librispeech
@@ -16,6 +17,7 @@ __all__ = [
     "load_folder",
     "load_kaldi",
     "load_manifest",
+    "load_voices",
     "make_voices",
     "read_rttm",
     "read_scores",

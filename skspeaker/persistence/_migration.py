@@ -54,7 +54,8 @@ def _named_items(items: Any, verifier: Verifier) -> Any:
                 first, tuple(_named_items(part, Chain(verifier.estimators_[0]).verifier) for part in rest)
             )
         case CalibratedVerifier():
-            return Heard(_named_items(first, verifier._inner.verifier), rest[0][:, 0], rest[0][:, 1], rest[1])
+            (seconds, _), inner = rest[0].T, _named_items(first, verifier._inner.verifier)
+            return Heard(inner, rest[1], seconds, seconds, seconds, np.empty((len(seconds), 0), np.float32))
     return _named_items(items, cast(Wrapper, verifier)._inner.verifier)
 
 

@@ -239,6 +239,10 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         return items if np.isfinite(items.seconds).all() else listen(items.items, recordings(), self)
 
     @override
+    def _vectors(self, items: Heard) -> Scores:
+        return self._inner.vectors(items.items)
+
+    @override
     def _screen(self, items: Heard, models: Sequence[CalibratedSpeaker]) -> NDArray[np.bool_]:
         items.refuse_for_decision(self.min_seconds)
         return np.array([model.seconds >= self.min_seconds for model in models])
@@ -250,7 +254,7 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         for group in (group for group, name in zip(groups, names, strict=True) if name is not None):
             items.refuse_for_enrolment(group)
         totals = [
-            float(items.seconds[g].sum()) + (old.seconds if old else 0) for g, old in zip(groups, olds, strict=True)
+            float(items.sounding[g].sum()) + (old.seconds if old else 0) for g, old in zip(groups, olds, strict=True)
         ]
         models = self._inner.speakers(items.items, groups, names, [old and old.model for old in olds])
         return list(map(CalibratedSpeaker, models, totals, strict=True))
@@ -261,7 +265,7 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         scores = self._inner.score(items.items, inner_models, pairs).astype(np.float64, copy=False)
         rows, columns = pair_indices(pairs, len(items), len(models))
         return (
-            self.calibration_.ratios(scores, np.array(enrolled)[columns], items.seconds[rows])
+            self.calibration_.ratios(scores, np.array(enrolled)[columns], items.sounding[rows])
             if self.calibration_
             else scores
         )

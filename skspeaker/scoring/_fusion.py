@@ -178,3 +178,9 @@ class FusedVerifier(Verifier[Views, Models]):
     def _screen(self, items: Views, models: Sequence[Models]) -> NDArray[np.bool_]:
         parts = zip(self._chains(), items.members, zip(*models, strict=True), strict=True)
         return np.all([chain.verifier._screen(part, members) for chain, part, members in parts], axis=0)
+
+    def _vectors(self, items: Views) -> Scores:
+        shares = np.sqrt(np.abs(self.weights_) / np.abs(self.weights_).sum()).tolist()
+        return np.hstack(
+            [w * chain.vectors(part) for w, chain, part in zip(shares, self._chains(), items.members, strict=True)]
+        )

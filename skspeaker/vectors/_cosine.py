@@ -63,3 +63,6 @@ class CosineScorer(Verifier[Vectors, Vectors]):
 
     def _score(self, items: Vectors, models: Sequence[Vectors], pairs: Pairs = None) -> Vectors:
         return inner_products(items[:, :-1], np.asarray(models)[:, :-1], pairs, self.n_jobs)
+
+    def _vectors(self, items: Vectors) -> Vectors:
+        return items[:, :-1]

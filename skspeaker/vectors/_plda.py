@@ -10,7 +10,7 @@ from skspeaker._runtime.blas import one_blas_thread
 from skspeaker._runtime.parameters import check_number
 from skspeaker.vectors._products import inner_products
 from skspeaker.vectors._scatter import group_sums, shrunk, within_covariance
-from skspeaker.vectors._validation import VECTOR_STATE, Vectors, check_vectors
+from skspeaker.vectors._validation import VECTOR_STATE, Vectors, check_vectors, unit_length
 from skspeaker.verifier import Groups, Name, Names, Pairs, Verifier, group_rows
 
 
@@ -105,3 +105,6 @@ class PLDAScorer(Verifier[Vectors, Vectors]):
         constant = 0.5 * (np.log(other / same) - mean**2 / same).sum(axis=1)
         coefficients = np.column_stack([mean / same, 0.5 * (1 / other - 1 / same), constant])
         return inner_products(np.column_stack([items, items**2, np.ones(len(items))]), coefficients, pairs, self.n_jobs)
+
+    def _vectors(self, items: Vectors) -> Vectors:
+        return unit_length(items * np.sqrt(self.ratios_ / (1 + self.ratios_)))  # by how much each axis tells

@@ -3,6 +3,7 @@
 from skspeaker.verifier._base import Verifier
 from skspeaker.verifier._chain import Chain
 from skspeaker.verifier._decisions import identify, verify
+from skspeaker.verifier._embedding import embed
 from skspeaker.verifier._enrolment import enroll, unenroll
 from skspeaker.verifier._held_out import HeldOutTrials, plan_trials, training_sample
 from skspeaker.verifier._items import (

@@ -52,6 +52,13 @@ class Verifier[I: Items = Items, M = object](DeclaresState, ClassifierMixin, Tra
         """`_fit`. A verifier that has a quicker way to score held-out trials than a refit for each fold also does."""
         return self._fit(X, y), None
 
+    def _vectors(self, items: I) -> Scores:
+        """A row of unit length for each item."""
+        raise TypeError(
+            f"{type(self).__name__} has no one vector for each recording. Use a system that scores vectors, such as "
+            "make_verifier(), or SupervectorTransformer before CosineScorer."
+        )
+
     def _forget(self, names: Collection[str]) -> None:
         """Drop these speakers from its own cohort. `self` is a fresh copy that may be changed."""
 

@@ -203,6 +203,9 @@ class Chain:
     def score(self, items: Items, models: Sequence[object], pairs: Pairs = None) -> Scores:
         return self.verifier._score(items, models, pairs)
 
+    def vectors(self, items: Items) -> Scores:
+        return self.verifier._vectors(items)
+
     def threshold(self) -> float:
         threshold = self.verifier._threshold()
         learners = [s for s in self.front if not isinstance(s, FrozenEstimator) and get_tags(s).target_tags.required]

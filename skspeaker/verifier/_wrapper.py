@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skspeaker.verifier._base import Verifier
 from skspeaker.verifier._chain import Chain
-from skspeaker.verifier._items import Items
+from skspeaker.verifier._items import Items, Scores
 
 
 class Wrapper[I: Items = Items, M = object](Verifier[I, M]):
@@ -29,6 +29,9 @@ class Wrapper[I: Items = Items, M = object](Verifier[I, M]):
     def n_features_in_(self) -> int:
         """The number of input features, where the input has any."""
         return self.estimator_.n_features_in_
+
+    def _vectors(self, items: I) -> Scores:
+        return self._inner.vectors(items)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. The ending of a nested key, such as ``nap__n_components``, sets every key that ends so."""
