@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
+
 from skspeaker.persistence._classes import State, listed
 from skspeaker.scoring import (
     CalibratedVerifier,
