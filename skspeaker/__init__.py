@@ -3,6 +3,7 @@
 from skspeaker import base, datasets, metrics, plot
 from skspeaker._runtime.version import __version__
 from skspeaker.audio import Recording, RecordingError, SpeechDetector, Turns, detect_speech, load_audio
+from skspeaker.diarization import Listener, SpeakerClustering, check_recordings, diarize, track
 from skspeaker.features import (
     CMVNTransformer,
     DeltaTransformer,
@@ -14,7 +15,6 @@ from skspeaker.features import (
     MFCCTransformer,
     RASTATransformer,
     VADTransformer,
-    check_recordings,
 )
 from skspeaker.mixture import UBM, Statistics, UBMAdapter
 from skspeaker.model_selection import SpeakerKFold, eer_scorer, make_verification_scorer, min_dcf_scorer
@@ -57,6 +57,7 @@ __all__ = [
     "FusedVerifier",
     "HEQTransformer",
     "IVectorTransformer",
+    "Listener",
     "MACVTransformer",
     "MFCCTransformer",
     "PLDAScorer",
@@ -64,6 +65,7 @@ __all__ = [
     "Recording",
     "RecordingError",
     "ScoreNormalizer",
+    "SpeakerClustering",
     "SpeakerKFold",
     "SpeechDetector",
     "Statistics",
@@ -79,6 +81,7 @@ __all__ = [
     "compare",
     "datasets",
     "detect_speech",
+    "diarize",
     "eer_scorer",
     "embed",
     "enroll",
@@ -94,6 +97,7 @@ __all__ = [
     "plot",
     "save",
     "score_trials",
+    "track",
     "unenroll",
     "verify",
 ]

@@ -1,6 +1,6 @@
 """Recordings and their decoding."""
 
-from skspeaker.audio._blocks import Samples
+from skspeaker.audio._blocks import Samples, scaled
 from skspeaker.audio._copies import DegradedCopy, check_recipe
 from skspeaker.audio._degradation import band_limit, clipping, equalizer
 from skspeaker.audio._detected import (
@@ -16,7 +16,7 @@ from skspeaker.audio._detected import (
 from skspeaker.audio._errors import RecordingError, naming
 from skspeaker.audio._forms import plain
 from skspeaker.audio._hum import remove_hum
-from skspeaker.audio._inputs import as_recordings, is_column_of_recordings, is_one_recording, only_column
+from skspeaker.audio._inputs import as_recording, as_recordings, is_column_of_recordings, is_one_recording, only_column
 from skspeaker.audio._limits import MAX_RATE, MIN_RATE
 from skspeaker.audio._loading import check_band, load_audio, native_rate, stream_audio
 from skspeaker.audio._parts import PART_ROLES, UnclearColumnsError, find_parts, part_of

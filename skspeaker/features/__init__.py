@@ -22,7 +22,7 @@ from skspeaker.features._macv import MACVTransformer
 from skspeaker.features._mfcc import MFCCTransformer
 from skspeaker.features._pooling import FramePooler, Pooler
 from skspeaker.features._sampling import sample_frames
-from skspeaker.features._screening import check_recordings, too_short
+from skspeaker.features._screening import find_problems, too_short
 from skspeaker.features._sound import Sound, measure
 from skspeaker.features._union import FrontEndUnion
 from skspeaker.features._vad import VADTransformer

@@ -17,6 +17,7 @@ _LISTED = {
     "VerifierPipeline Views",
     "skspeaker.vectors": "CosineScorer EmbeddingTransformer IVectorTransformer NAP PLDAScorer "
     "SupervectorTransformer WCCN",
+    "skspeaker.diarization": "SpeakerClustering",
     "sklearn.compose": "ColumnTransformer",
     "sklearn.decomposition": "FactorAnalysis FastICA IncrementalPCA PCA TruncatedSVD",
     "sklearn.discriminant_analysis": "LinearDiscriminantAnalysis",

@@ -2,7 +2,10 @@
 
 from typing import Any, Self
 
+from sklearn.base import BaseEstimator
+
 from skspeaker.audio import Turns
+from skspeaker.diarization import diarize, track
 from skspeaker.plot._base import new_axes
 
 _BAR_HEIGHT = 0.7
@@ -12,7 +15,7 @@ _MAX_INCHES = 12
 class TimelineDisplay:
     """One lane for each speaker, in order of appearance, below those of a reference if there is one.
 
-    Make one with `from_predictions`.
+    Make one with `from_estimator` or `from_predictions`.
 
     Parameters
     ----------
@@ -42,6 +45,44 @@ class TimelineDisplay:
         self.turns = turns
         self.reference = reference
         self.name = name
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: BaseEstimator,
+        recording: Any,
+        reference: Turns | None = None,
+        *,
+        enrolled: bool = False,
+        n_speakers: int | None = None,
+        name: str | None = None,
+        **kwargs: Any,
+    ) -> Self:
+        """Find who speaks when in one recording, and plot it.
+
+        Parameters
+        ----------
+        estimator : fitted model
+        recording : path, bytes, open binary file, (samples, rate), dict or Recording
+        reference : Turns, optional
+            The true turns, drawn in grey.
+        enrolled : bool, default=False
+            Name the enrolled people with `track`, instead of numbering everyone with `diarize`.
+        n_speakers : int, optional
+            As in `diarize`.
+        name : str, optional
+            The title.
+        **kwargs
+            Passed to `plot`: `ax` and properties of the bars.
+
+        Returns
+        -------
+        TimelineDisplay
+        """
+        if enrolled and n_speakers is not None:
+            raise ValueError("n_speakers is for diarize. Leave it out with enrolled=True.")
+        turns = track(estimator, recording) if enrolled else diarize(estimator, recording, n_speakers=n_speakers)
+        return cls.from_predictions(turns, reference, name=name, **kwargs)
 
     @classmethod
     def from_predictions(

@@ -1,0 +1,53 @@
+"""Short stretches of one recording, as recordings of their own."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import numpy as np
+
+from skspeaker.audio import Detected, Recording, RecordingError, Regions, Samples, native_rate, stream_audio
+
+WINDOW_SECONDS = 1.5
+HOP_SECONDS = 0.5
+_FAINT = 1e-5
+
+
+def windows(regions: Regions) -> Regions:
+    """Overlapping windows that cover the regions. None crosses a pause, where the speaker is likeliest to change."""
+    spans = [np.empty((0, 2))]
+    for start, end in regions:
+        count = max(1, round((end - start) / HOP_SECONDS))
+        middles = start + (np.arange(count) + 0.5) * (end - start) / count
+        spans.append(np.clip(middles[:, None] + [-WINDOW_SECONDS / 2, WINDOW_SECONDS / 2], start, end))
+    return np.unique(np.concatenate(spans), axis=0)
+
+
+def excerpt(samples: Samples, rate: int, speech: Regions) -> Detected:
+    """Samples with the part of `speech` that lies in them, so that no step looks for it again."""
+    seconds = len(samples) / rate
+    inside = np.clip(speech[(speech[:, 1] > 0) & (speech[:, 0] < seconds)], 0, seconds)
+    return Detected((samples, rate), seconds=seconds, speech=inside if len(inside) else np.array([[0, seconds]]))
+
+
+def excerpts(recording: Detected, spans: Regions) -> Iterator[Detected]:
+    """The audio of spans that are in order, from one decoding."""
+    rate, held, offset = native_rate(recording), np.empty(0, np.float32), 0
+    with closing(stream_audio(recording, rate)) as blocks:  # type: ignore[type-var]
+        for first, last in np.round(spans * rate).astype(int):
+            while offset + len(held) < last and (block := next(blocks, None)) is not None:
+                done = min(first - offset, len(held))
+                held, offset = np.concatenate([held[done:], block]), offset + done
+            samples = held[first - offset : last - offset]
+            # The detector hears speech at any level, but front ends refuse the very faintest as silent.
+            gain = max(1, _FAINT / (samples.std(dtype=np.float64) + 1e-30))
+            yield excerpt(samples * np.float32(gain), rate, recording.speech - first / rate)
+
+
+@contextmanager
+def blaming(recording: Recording | None) -> Iterator[None]:
+    """Make an error about an excerpt name the recording that it is from."""
+    try:
+        yield
+    except RecordingError as error:
+        error.name, error.index = recording.name if recording else None, None
+        raise
