@@ -27,8 +27,9 @@ from skspeaker.scoring import (
     ScoreNormalizer,
     TNormScorer,
     VerifierPipeline,
+    adapt,
 )
-from skspeaker.systems import make_heq_system, make_msheq_system, make_verifier
+from skspeaker.systems import load_pretrained, make_heq_system, make_msheq_system, make_verifier
 from skspeaker.vectors import (
     NAP,
     WCCN,
@@ -76,6 +77,7 @@ __all__ = [
     "VADTransformer",
     "VerifierPipeline",
     "__version__",
+    "adapt",
     "base",
     "check_recordings",
     "compare",
@@ -88,6 +90,7 @@ __all__ = [
     "identify",
     "load",
     "load_audio",
+    "load_pretrained",
     "make_heq_system",
     "make_msheq_system",
     "make_verification_scorer",

@@ -1,3 +1,5 @@
+import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,14 @@ from skspeaker.datasets import make_voices
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Pretrained models are built afresh for each run, and its workers share them."""
+    if not hasattr(config, "workerinput"):
+        home = tempfile.TemporaryDirectory()
+        config.add_cleanup(home.cleanup)
+        os.environ["SCIKIT_LEARN_DATA"] = os.environ.get("SKSPEAKER_TEST_DATA", home.name)
 
 
 @pytest.fixture(scope="session")

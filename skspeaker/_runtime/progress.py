@@ -21,8 +21,20 @@ def no_bars() -> Iterator[None]:
 
 
 @contextmanager
+def passing_bars(title: str) -> Iterator[None]:
+    """Show the bar of each long step that this thread takes inside, under one title, until the step ends."""
+    _thread.title = title
+    try:
+        yield
+    finally:
+        _thread.title = None
+
+
+@contextmanager
 def progress(description: str, total: int | None, verbose: Any, **options: Any) -> Iterator[Callable[[int], Any]]:
     """Give a function that advances a bar, which is shown on request. `options` go to tqdm."""
+    if title := getattr(_thread, "title", None):
+        description, verbose, options = f"{title}: {description}", True, options | {"leave": False}
     if not verbose or getattr(_thread, "hidden", False):
         yield lambda steps: None
         return

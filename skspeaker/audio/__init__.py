@@ -10,6 +10,7 @@ from skspeaker.audio._detected import (
     Regions,
     detected,
     samples_within,
+    speech_times,
     widened,
     within,
 )

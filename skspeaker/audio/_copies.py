@@ -1,7 +1,7 @@
 """Degraded copies of recordings, made when they are read."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -45,8 +45,8 @@ class DegradedCopy(Recording):
 
     @classmethod
     def of(cls, original: Recording, recipe: Mapping[str, float], seed: int) -> DegradedCopy:
-        fields: dict[str, Any] = vars(as_segment(original)) | {"recipe": recipe, "seed": seed}
-        return cls(**fields)
+        source = as_segment(original)
+        return cls(**{field.name: getattr(source, field.name) for field in fields(Recording)}, recipe=recipe, seed=seed)
 
     def _alter(self, blocks: Iterator[Any], rate: int) -> Iterator[Any]:
         rng, kept, count = np.random.default_rng(self.seed), [], 0

@@ -1,7 +1,7 @@
 """A recording whose speech has been found, so that every step shares one decoding and one detection."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,17 @@ class Detected(Recording):
             raise RecordingError(NO_SPEECH)
         return self.speech if len(self.speech) else np.array([[0, self.seconds]])
 
+    def part(self, start: float, end: float) -> Detected:
+        """A stretch, in seconds from this recording's start."""
+        offset, speech = self.start or 0, np.clip(self.speech, start, end) - start
+        return replace(
+            self,
+            start=offset + start,
+            end=offset + end,
+            seconds=end - start,
+            speech=speech[speech[:, 0] < speech[:, 1]],
+        )
+
 
 def detected(recording: Recording, rate: int | None = None) -> Detected:
     """Find the speech. The samples stay in memory at `rate`, unless they are many: those are decoded for each use."""
@@ -55,6 +66,12 @@ def detected(recording: Recording, rate: int | None = None) -> Detected:
         else vars(recording)
     )
     return Detected(**fields, seconds=count / rate, speech=speech)
+
+
+def speech_times(regions: Regions, amounts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The times by which these amounts of speech have passed."""
+    passed = np.cumsum(np.diff(regions))
+    return np.interp(amounts, np.column_stack([passed - np.diff(regions)[:, 0], passed]).ravel(), regions.ravel())
 
 
 def within(regions: Regions, times: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -65,10 +65,18 @@ def lowest_rate(recordings: Sequence[Recording]) -> int:
     return min(MAX_LEARNED_RATE, *map_recordings(native_rate, recordings, sorted(distinct.values()), None))
 
 
+class PlaceMargin(NamedTuple):
+    """How many of their deviations impostors' scores may rise by in a shared place: in any, and in a strange one."""
+
+    base: float = 0
+    per_novelty: float = 0
+
+
 class AudioTransformer(DeclaresState, TransformerMixin, BaseEstimator):
     """A step that declares that it reads audio: it takes recordings, and works at `sample_rate_`."""
 
     _state: ClassVar[tuple[str, ...]] = ("sample_rate_",)
+    _place_margin = PlaceMargin(3.4, 0.7)
     sample_rate: int | None
     _learns_from = "nothing"
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from skspeaker.audio import (
     Detected,
     Recording,
@@ -28,7 +30,7 @@ def _problem(sample_rate: int | None, min_seconds: float, judge: Judge | None, r
         if sample_rate:
             check_band(native_rate(recording), sample_rate, default_band(sample_rate)[1])
         heard = detected(recording)
-        seconds = measure(heard).speech
+        seconds = float(np.diff(measure(heard).regions).sum())
         heard.scored_regions()
         if judge and seconds >= min_seconds:
             judge(heard)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skspeaker.audio import Detected, Samples, native_rate, stream_audio, within
+from skspeaker.audio import Detected, Regions, Samples, native_rate, stream_audio, within
 from skspeaker.features._framing import DIGITAL_SILENCE, POWER_FLOOR, Framing, analyze, power_spectrum
 from skspeaker.features._front_end import MAX_LEARNED_RATE
 from skspeaker.features._long import Features, column_groups
@@ -13,22 +13,29 @@ from skspeaker.features._long import Features, column_groups
 _EDGES = np.array(
     [60, 180, 340, 560, 850, 1200, 1650, 2200, 2800, 3400, 4200, 5000, 5800, 6600, 7400]
 )  # of bands, in Hz
-_DEPTH_DB = 70  # a band this far under the loudest is empty, whatever rounding left in it
+EMPTY_BAND_DB = -70  # a band this far under the loudest is empty, whatever rounding left in it
+_TELEPHONE_HERTZ = 4200
 _STRIDE = 2  # frames overlap by half, so every second one covers the signal
-N_BANDS = len(_EDGES) - 1
+_CREST_WEIGHT = 4  # it varies a quarter as much as a band's level does
 
 
 class Sound(NamedTuple):
-    """Seconds in all, without digital silence and of speech; and the `profile` of the line under that speech.
+    """Seconds in all and without digital silence; where the speech is; and the `profile` of the line under that speech.
 
     The profile holds each band's loud level, then its quiet level, in dB under the loudest band; then a typical
-    frame's peak-to-RMS ratio in dB, which clipping lowers.
+    frame's peak-to-RMS ratio, which clipping lowers.
     """
 
     seconds: float
     sounding: float
-    speech: float
+    regions: Regions
     profile: Features
+
+
+def narrowness(profile: Features) -> float:
+    """How much of the band above a telephone's is missing, from 0 to 1: it is faint, and does not move with speech."""
+    loud, quiet = profile[:-1].reshape(2, -1)[:, _EDGES[:-1] >= _TELEPHONE_HERTZ]
+    return float(np.mean(np.interp(loud, (-60, -45), (1, 0)) * np.interp(loud - quiet, (6, 12), (1, 0))))
 
 
 @cache
@@ -58,9 +65,7 @@ def measure(recording: Detected) -> Sound:
     ranks = (np.count_nonzero(speech) * np.array([0.1, 0.5, 0.9])).astype(int)
     quantiles = np.hstack([np.sort(values[speech], axis=0)[ranks] for values, _ in column_groups(levels)])
     quiet, middle, loud = 10 * np.log10(quantiles + POWER_FLOOR)
-    bands = np.maximum(np.concatenate([loud[:-1], quiet[:-1]]) - loud[:-1].max(), -_DEPTH_DB)
+    bands = np.maximum(np.concatenate([loud[:-1], quiet[:-1]]) - loud[:-1].max(), EMPTY_BAND_DB)
     # The most that these frames can span, so that a clip of exactly min_seconds is not measured as shorter.
     seconds = (np.count_nonzero(sounding) * framing.hop + framing.length - 1) / rate
-    return Sound(
-        recording.seconds, seconds, float(np.diff(recording.speech).sum()), np.concatenate([bands, middle[-1:]])
-    )
+    return Sound(recording.seconds, seconds, recording.speech, np.concatenate([bands, _CREST_WEIGHT * middle[-1:]]))

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skspeaker._runtime.parameters import check_choice, check_number
-from skspeaker.audio import Recording, RecordingError, detected, within
+from skspeaker.audio import Recording, RecordingError, detected, widened, within
 from skspeaker.features._base import FrameTransformer
 from skspeaker.features._frames import Track
 from skspeaker.features._framing import DIGITAL_SILENCE, SILENT
@@ -35,6 +35,8 @@ class VADTransformer(FrameTransformer):
         The percentage of the rest to drop: by default 10 after the detector, and 30 without it.
     method : {"speech", "energy"}, default="speech"
         "energy" is the papers' rule, which has no detector. Features made elsewhere have no audio, and get that rule.
+    margin_seconds : float, default=0.2
+        Keep this much on each side of speech: breaths and the ends of words tell something of the speaker.
     range_db : float, default=50
         Frames this far below the 95th percentile go too, however many they are.
     n_jobs, verbose
@@ -56,12 +58,14 @@ class VADTransformer(FrameTransformer):
         percentile: float | None = None,
         *,
         method: str = "speech",
+        margin_seconds: float = 0.2,
         range_db: float = 50,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.percentile = percentile
         self.method = method
+        self.margin_seconds = margin_seconds
         self.range_db = range_db
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -69,6 +73,7 @@ class VADTransformer(FrameTransformer):
     def _check_parameters(self) -> None:
         check_number(self, "percentile", 0, 100, also=(None,))
         check_choice(self, "method", ("speech", "energy"))
+        check_number(self, "margin_seconds")
         check_number(self, "range_db", strict=True)
 
     def _transform_track(self, track: Track, frame_rate: float) -> Track:
@@ -81,7 +86,7 @@ class VADTransformer(FrameTransformer):
         if self.method == "speech" and speech is not None:
             if isinstance(speech, Recording):
                 speech = detected(speech).scored_regions() + (speech.start or 0)
-            found = within(speech, track.times(frame_rate)) & (energy >= DIGITAL_SILENCE)
+            found = within(widened(speech, self.margin_seconds), track.times(frame_rate)) & (energy >= DIGITAL_SILENCE)
             energy, percentile = np.where(found, energy, -np.inf) if found.any() else energy, 10
         keep = loud_frames(energy, percentile if self.percentile is None else self.percentile, self.range_db)
         return track._replace(speech=speech).only(keep)

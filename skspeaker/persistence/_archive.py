@@ -67,7 +67,7 @@ def save(model: BaseEstimator, path: str | PathLike[str]) -> None:
                 header = {"descr": dtype, "fortran_order": False, "shape": (len(stack), *shape)}
                 npy.write_array_header_1_0(entry, header)
                 for array in stack:
-                    entry.write(np.ravel(np.asarray(array)).view(np.uint8).data)
+                    entry.write(np.ravel(np.asarray(array, dtype)).view(np.uint8).data)
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

@@ -10,11 +10,11 @@ from skspeaker._runtime.state import DeclaresState
 
 _LISTED = {
     "skspeaker.features": "CMVNTransformer DeltaTransformer FramePooler FrontEndUnion HEQTransformer "
-    "MACVTransformer MFCCTransformer RASTATransformer VADTransformer",
+    "MACVTransformer MFCCTransformer PlaceMargin RASTATransformer VADTransformer",
     "skspeaker.mixture": "Statistics UBM UBMAdapter",
     "skspeaker.scoring": "Augmenter CalibratedSpeaker CalibratedVerifier Calibration Cohort ConditionalAdapter "
     "ConditionalSpeaker Conditioned FusedVerifier Heard NormalizedSpeaker ScoreColumns ScoreNormalizer TNormScorer "
-    "VerifierPipeline Views",
+    "VerifierPipeline Views Evidence Home LocalNormalizer",
     "skspeaker.vectors": "CosineScorer EmbeddingTransformer IVectorTransformer NAP PLDAScorer "
     "SupervectorTransformer WCCN",
     "skspeaker.diarization": "SpeakerClustering",

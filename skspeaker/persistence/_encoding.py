@@ -20,11 +20,22 @@ _MAPPINGS = {"dict": dict, "bunch": Bunch}
 _ARRAY_FORMS: dict[str, Any] = {
     "array": np.asarray,
     "transposed": np.transpose,
+    "half": np.asarray,
     "scalar": lambda array: array[()],
     "bytes": np.ndarray.tobytes,
 }
 ARRAY_KINDS = "biufU"
 type Json = Any  # whatever a file holds
+
+
+def _fits_half(array: np.ndarray) -> bool:
+    """Whether 16 bits hold these float32 values exactly."""
+    with np.errstate(over="ignore"):
+        return (
+            array.dtype == np.float32
+            and array.ndim > 0
+            and all((part == part.astype(np.float16)).all() for part in (array[:1], array))
+        )
 
 
 class Encoder:
@@ -35,9 +46,9 @@ class Encoder:
         self._places: dict[int, list[int]] = {}
         self._depth = 0  # of verifiers within verifiers
 
-    def _place(self, array: Any) -> list[int]:
+    def _place(self, array: Any, dtype: type | None = None) -> list[int]:
         if id(array) not in self._places:
-            key = (np.dtype(getattr(array, "dtype", np.float32)).str, array.shape)
+            key = (np.dtype(dtype or getattr(array, "dtype", np.float32)).str, array.shape)
             number, stack = self.stacks.setdefault(key, (len(self.stacks), []))
             self._places[id(array)] = [number, len(stack)]
             stack.append(array)
@@ -52,6 +63,8 @@ class Encoder:
             raise TypeError(f"{where} cannot be saved: it is an array of {array.dtype}.")
         # BLAS rounds by memory order, so a loaded model gives identical scores only if that is kept.
         transposed = array.ndim == 2 and abs(array.strides[0]) < abs(array.strides[1])
+        if not transposed and _fits_half(array):
+            return {"half": self._place(array, np.float16)}
         return {"transposed": self._place(array.T)} if transposed else {"array": self._place(array)}
 
     def _object(self, value: Any, where: str) -> Json:
@@ -132,8 +145,10 @@ def decode(value: Json, stacks: list[np.ndarray], made: dict[tuple[int, ...], np
         return [decode(part, stacks, made, version) for part in values]
 
     if kind in _ARRAY_FORMS:
-        array = made.setdefault(tuple(content), stacks[content[0]][content[1], ...])
-        return _ARRAY_FORMS[kind](array)
+        if (place := tuple(content)) not in made:
+            array = stacks[content[0]][content[1], ...]
+            made[place] = array.astype(np.float32) if kind == "half" else array
+        return _ARRAY_FORMS[kind](made[place])
     if kind in _CONTAINERS:
         return _CONTAINERS[kind](parts(content))
     if kind in _MAPPINGS:

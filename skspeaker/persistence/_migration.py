@@ -8,6 +8,7 @@ import numpy as np
 
 from skspeaker.persistence._classes import State, listed
 from skspeaker.scoring import (
+    CalibratedSpeaker,
     CalibratedVerifier,
     Calibration,
     Cohort,
@@ -57,7 +58,15 @@ def _named_items(items: Any, verifier: Verifier) -> Any:
             )
         case CalibratedVerifier():
             (seconds, _), inner = rest[0].T, _named_items(first, verifier._inner.verifier)
-            return Heard(inner, rest[1], seconds, seconds, seconds, np.empty((len(seconds), 0), np.float32))
+            return Heard(
+                inner,
+                rest[1],
+                seconds,
+                seconds,
+                seconds,
+                np.empty((len(seconds), 0), np.float32),
+                [np.empty((0, 2))] * len(seconds),
+            )
     return _named_items(items, cast(Wrapper, verifier)._inner.verifier)
 
 
@@ -88,15 +97,25 @@ def _encoder(state: State) -> None:
         state.update(family_="wespeaker", precision_="float32")
 
 
+def _projection(state: State) -> None:
+    state["soft"] = False
+    if "components_" in state:
+        state["removed_"] = np.ones(len(state["components_"]), state["components_"].dtype)
+
+
 _TO_3: dict[str, Callable[[State], None]] = {
     "ScoreNormalizer": _cohort,
     "TNormScorer": _cohort,
     "CalibratedVerifier": _calibration,
-    "CalibratedSpeaker": lambda state: state.update(seconds=state["seconds"] or math.inf),
+    "CalibratedSpeaker": lambda state: state.update(
+        CalibratedSpeaker(state["model"], state["seconds"] or math.inf)._asdict()
+    ),
     "EmbeddingTransformer": _encoder,
+    "NAP": _projection,
+    "CosineScorer": lambda state: state.update(half=False),
     "MFCCTransformer": lambda state: state.update(detect_speech=False, upsample=False),
     "MACVTransformer": lambda state: state.update(detect_speech=False, upsample=False),
-    "VADTransformer": lambda state: state.update(method="energy"),
+    "VADTransformer": lambda state: state.update(method="energy", margin_seconds=0.2),
 }
 
 

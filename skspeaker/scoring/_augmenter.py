@@ -33,14 +33,12 @@ _CHANNEL = {
     "codec": 1,
 }
 DEFAULT_RECIPES: tuple[dict[str, float], ...] = (
-    _CHANNEL,
-    _CHANNEL | {"seconds": 4},
-    {"noise": 1, "seconds": 40},
-    {"hiss": 1, "seconds": 40},
+    _CHANNEL | {"seconds": 8},
+    _CHANNEL | {"seconds": 3},
     {"hiss": 1, "seconds": 8},
-    {"hum": 1, "seconds": 8},
-    {"gsm": 1},
-    {"seconds": 4},
+    {"gsm": 1, "seconds": 8},
+    {"seconds": 3},
+    {"equalizer": 1, "seconds": 2},
 )
 
 

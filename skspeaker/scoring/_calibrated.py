@@ -1,11 +1,12 @@
 """The wrapper that gathers held-out trials, and keeps their calibration."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
 from types import SimpleNamespace
-from typing import Any, NamedTuple, Self, cast, override
+from typing import Any, Self, cast, override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +15,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from skspeaker._runtime.parameters import Seed, check_number
-from skspeaker.audio import Recording
-from skspeaker.scoring._calibration import REMEDY, Calibration, OperatingPoint, calibrate
+from skspeaker.audio import Detected, Recording
+from skspeaker.scoring._calibration import REMEDY, Calibration, OperatingPoint, calibrate, calibrate_locally, shortfall
+from skspeaker.scoring._explanation import explain
 from skspeaker.scoring._hearing import Heard, hear, listen
+from skspeaker.scoring._local_cohort import LocalNormalizer, guess_speakers
+from skspeaker.scoring._normalization import NormalizedSpeaker
+from skspeaker.scoring._peers import PROBES, CalibratedSpeaker, Speakers, dismiss, introduce
+from skspeaker.scoring._place import NO_EVIDENCE, Home
 from skspeaker.verifier import (
     Chain,
     Groups,
@@ -25,9 +31,10 @@ from skspeaker.verifier import (
     Names,
     Pairs,
     Scores,
-    Verifier,
     Wrapper,
     as_rows,
+    group_rows,
+    join,
     pair_indices,
     plan_trials,
     positions_in_caller,
@@ -35,30 +42,21 @@ from skspeaker.verifier import (
     training_sample,
 )
 
-_MIN_CLAIMED = 3  # speakers who give target trials
 
-
-class CalibratedSpeaker(NamedTuple):
-    """A model, and the seconds of sound that it was made from (infinite if unknown)."""
-
-    model: object
-    seconds: float
-
-
-def _as_calibrated(model: object) -> CalibratedSpeaker:
-    return model if isinstance(model, CalibratedSpeaker) else CalibratedSpeaker(model, math.inf)
-
-
-def _without_calibration(verifier: Verifier) -> BaseEstimator:
-    return verifier.estimator_ if isinstance(verifier, CalibratedVerifier) else verifier
-
-
-def _shortfall(trials: HeldOutTrials | None, frozen: bool) -> str | None:
-    """Why these trials are too few to calibrate on."""
-    if trials is None:
-        return "there are too few speakers" + " that the model did not train on" * frozen
-    enough = len(np.unique(trials.claimed[trials.target])) >= _MIN_CLAIMED
-    return None if enough else f"fewer than {_MIN_CLAIMED} held-out speakers have two sessions"
+def _bare(chain: Chain, keep_cohort: bool) -> tuple[Chain, Speakers]:
+    """A fitted model without its calibration and its speakers; and those speakers, with the models that it makes."""
+    verifier = chain.verifier
+    speakers = {
+        name: m if isinstance(m, CalibratedSpeaker) else CalibratedSpeaker(m, math.inf)
+        for name, m in verifier.speakers_.items()
+    }
+    if isinstance(verifier, CalibratedVerifier):
+        inner = verifier.estimator_
+        if isinstance(inner, LocalNormalizer) and not keep_cohort:
+            inner = inner.estimator_
+            speakers = {name: s._replace(model=cast(NormalizedSpeaker, s.model).model) for name, s in speakers.items()}
+        chain = Chain(chain.replaced(lambda _: inner))
+    return Chain(chain.without(lambda name: True)), speakers
 
 
 class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
@@ -68,8 +66,11 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
     Prior-weighted logistic regression on the score and on both log durations gives the ratio. Impostors come
     from each speaker's nearer half, so the threshold holds for same-sex trials too.
 
+    Impostors score higher when they share a room, a line or an accent with the speaker. So `enroll` tries its people
+    against each other, and lowers each one's scores by what that shows of their place. With few people from a place
+    it lowers them by a safe guess. `explain_threshold` shows both, and `adapt` replaces them by local speech.
+
     With too little data `fit` and `predict` work, ``threshold_`` is None, and `verify` says what to add.
-    Steady sounds are refused at enrolment and in decisions; `transform` and `score_trials` only score.
 
     Parameters
     ----------
@@ -81,7 +82,7 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
     p_target, c_miss, c_fa : float, default=0.01, 10 and 1
         The prior of a true claim, and the costs of a miss and of a false accept.
     min_seconds : float, default=1
-        Decide nothing on less sound than this.
+        Decide nothing on less speech than this.
     max_recordings : int, optional
         Train and calibrate on at most this many recordings, so that memory is bounded on any corpus.
         Speakers with several sessions are preferred. All recordings are still enrolled.
@@ -167,6 +168,12 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         """False if there were too few trials, so that scores are the estimator's own."""
         return self.calibration_ is not None
 
+    def explain_threshold(self) -> str:
+        """What the threshold rests on, how far each person's place raises it, and what would lower the misses."""
+        check_is_fitted(self, "speakers_")
+        threshold, local = self._threshold(), isinstance(self.estimator_, LocalNormalizer)
+        return explain(self._calibration(), threshold, self.speakers_, self.estimator_.cohort_names_ if local else [])
+
     @override
     def fit(self, X: Any, y: Any) -> Self:
         """Train the estimator, calibrate it, and enrol the speakers ``y``."""
@@ -176,11 +183,14 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         if len(rows) == len(y) and not frozen:
             return super().fit(X, y)
         with positions_in_caller(rows):
+            if frozen:
+                return self._fit_locally(frozen, take(X, rows), y[rows], cohort=False)
             self._fit(take(X, rows), y[rows])
-        if not frozen:
-            return self._set_speakers(cast("dict[Name, CalibratedSpeaker]", Chain(self).enrolled(X, y, {})))
-        self.training_names_, speakers = frozen.verifier.training_names_, frozen.verifier.speakers_
-        return self._set_speakers({name: _as_calibrated(model) for name, model in speakers.items()})
+        speakers: Speakers = {}
+        for rows, items in Chain(self).batches(X, y):
+            with positions_in_caller(rows):
+                speakers |= self._named_models(cast(Heard, items), y[rows], {})
+        return self._set_speakers(speakers)
 
     @override
     def fit_transform(self, X: Any, y: Any = None) -> Scores:
@@ -195,33 +205,68 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         heard.refuse_without_speech()
         return self.classes_[self._score(heard, models).argmax(axis=1)]
 
-    @override
-    def _fit(self, X: Any, y: Names) -> Heard:
+    def _listen(self, model: BaseEstimator, X: Any) -> tuple[Any, Heard, list[Detected]]:
+        """Check the parameters and the audio. Return `X`, what it sounds like, and its recordings, if any."""
         check_number(self, "false_accept_rate", 0, 1, strict=True, also=(None,))
         check_number(self, "p_target", 0, 1, strict=True)
         check_number(self, "c_miss", strict=True)
         check_number(self, "c_fa", strict=True)
         check_number(self, "min_seconds")
-        recordings, direct = Chain.recordings(self.estimator, X)
-        X, heard = recordings if direct else X, listen(y, recordings, self)
+        recordings, direct = Chain.recordings(model, X)
+        heard = listen(range(X.shape[0] if hasattr(X, "shape") else len(X)), recordings, self)
         heard.refuse_without_speech()
-        frozen, rng = Chain.if_frozen(self.estimator), check_random_state(self.random_state)
-        trained_on = frozen.verifier.training_names_ if frozen else None
-        trials = plan_trials(X, y, rng, trained_on=trained_on, seconds=heard.seconds if direct else None)
-        self.shortfall_ = _shortfall(trials, bool(trained_on))
-        trials = replace(trials, verbose=self.verbose) if trials and not self.shortfall_ else None
-        if frozen:
-            bare = Chain(frozen.replaced(_without_calibration))
-            self.estimator_, items = bare.without(lambda name: True), bare.represent(X)
-            scores = bare.trial_scores(trials) if trials else None
-        else:
-            self.estimator_, items, scores = Chain.fit(self.estimator, X, y, trials)
-        timed = direct and (not frozen or isinstance(frozen.verifier, CalibratedVerifier))
-        self.calibration_ = None if trials is None or scores is None else calibrate(trials, scores, (timed, direct))
-        if self.calibration_ and self.calibration_.weights[0] <= 0:
-            self.calibration_ = None
-            self.shortfall_ = "held-out speakers scored no higher on their own speech than on others'"
+        located = heard.located(recordings) if recordings and direct else []
+        return located or X, heard, located
+
+    def _keep(self, calibration: Calibration | None, lack: str | None) -> None:
+        if calibration and calibration.weights[0] <= 0:
+            calibration, lack = None, "held-out speakers scored no higher on their own speech than on others'"
+        self.calibration_, self.shortfall_ = calibration, None if calibration else lack
+
+    @override
+    def _fit(self, X: Any, y: Names) -> Heard:
+        if frozen := Chain.if_frozen(self.estimator):  # inside another wrapper
+            return self._fit_locally(frozen, X, y, cohort=False)._set_speakers({})._represent(X)
+        X, heard, located = self._listen(self.estimator, X)
+        trials = plan_trials(X, y, check_random_state(self.random_state), heard=located)
+        lack = shortfall(trials)
+        trials = replace(trials, verbose=self.verbose) if trials and not lack else None
+        self.estimator_, items, scores = Chain.fit(self.estimator, X, y, trials)
+        margin = Chain.place_margin(self.estimator)
+        self._keep(
+            None
+            if trials is None or scores is None
+            else calibrate(trials, scores, bool(located), margin, heard.profiles),
+            lack,
+        )
         return replace(heard, items=items)
+
+    def _fit_locally(self, source: Chain, X: Any, y: Names | None, *, cohort: bool) -> Self:
+        """Calibrate a fitted model on speech from the place of use, which may also become a `cohort`."""
+        (bare, speakers), labelled = _bare(source, keep_cohort=not cohort), y is not None
+        X, heard, located = self._listen(bare.model, X)
+        if cohort or y is None:
+            scores = bare.all_pairs(items := (hear(bare, located, self).items if located else bare.represent(X)))
+            y = guess_speakers(scores) if y is None else y
+            normalizer = LocalNormalizer()._learn(bare.model, items, y, scores)
+            models = normalizer._adopt(list(speakers), [speaker.model for speaker in speakers.values()])
+            speakers = {name: s._replace(model=m) for (name, s), m in zip(speakers.items(), models, strict=True)}
+            bare = Chain(normalizer)
+        self.estimator_, self.training_names_ = bare.model, source.verifier.training_names_
+        rng, trained_on = check_random_state(self.random_state), self.training_names_
+        trials, calibration = plan_trials(X, y, rng, trained_on=trained_on, heard=located), None
+        if trials:
+            timed = (bool(located) and all(math.isfinite(each.seconds) for each in speakers.values()), bool(located))
+            old = getattr(getattr(source.verifier, "calibration_", None), "home", None)
+            calibration = calibrate_locally(trials, bare.trial_scores(X, trials), timed, labelled, heard.profiles, old)
+        self._keep(calibration, shortfall(None))
+        # What they were corrected by held for the old scores.
+        speakers = {name: each._replace(evidence=NO_EVIDENCE, slope=1.0, offset=0.0) for name, each in speakers.items()}
+        if home := self._home:
+            speakers = {name: each.corrected(home) for name, each in speakers.items()}
+            witnesses = {name: each for name, each in speakers.items() if each.probes}
+            speakers = introduce(home, self._ratios, speakers, witnesses) if witnesses else speakers
+        return self._set_speakers(speakers)
 
     @override
     def _cross_fit(self, X: Any, y: Names, trials: HeldOutTrials | None) -> tuple[Heard, Scores | None]:
@@ -247,25 +292,97 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         items.refuse_for_decision(self.min_seconds)
         return np.array([model.seconds >= self.min_seconds for model in models])
 
-    @override
-    def _speakers(
+    @property
+    def _home(self) -> Home | None:
+        return self.calibration_.home if self.calibration_ else None
+
+    def _durations(self, items: Heard) -> NDArray[np.float64]:
+        return items.sounding if self.calibration_ and not self._home else items.speech
+
+    def _at_home(
         self, items: Heard, groups: Groups, names: Sequence[Name | None], olds: Sequence[CalibratedSpeaker | None]
     ) -> list[CalibratedSpeaker]:
         for group in (group for group, name in zip(groups, names, strict=True) if name is not None):
             items.refuse_for_enrolment(group)
         totals = [
-            float(items.sounding[g].sum()) + (old.seconds if old else 0) for g, old in zip(groups, olds, strict=True)
+            float(self._durations(items)[g].sum()) + (old.seconds if old else 0)
+            for g, old in zip(groups, olds, strict=True)
         ]
         models = self._inner.speakers(items.items, groups, names, [old and old.model for old in olds])
         return list(map(CalibratedSpeaker, models, totals, strict=True))
 
+    def _own_scores(self, items: Heard, groups: Groups) -> NDArray[np.float64]:
+        """Each group's first recording on the model of its others."""
+        scores, several = np.full(len(groups), -np.inf), [k for k, group in enumerate(groups) if len(group) > 1]
+        if several:
+            blanks, positions = [None] * len(several), np.arange(len(several))
+            others = self._at_home(items, [groups[k][1:] for k in several], blanks, blanks)
+            scores[several] = self._ratios(
+                items[np.array([groups[k][0] for k in several])], others, (positions, positions)
+            )
+        return scores
+
+    @override
+    def _speakers(
+        self, items: Heard, groups: Groups, names: Sequence[Name | None], olds: Sequence[CalibratedSpeaker | None]
+    ) -> list[CalibratedSpeaker]:
+        speakers = self._at_home(items, groups, names, olds)
+        if not (home := self._home):
+            return speakers
+        for k, (group, old, own) in enumerate(zip(groups, olds, self._own_scores(items, groups).tolist(), strict=True)):
+            profile = items.profiles[group].mean(axis=0)
+            if old and old.profile is not None:
+                share = old.seconds / speakers[k].seconds if 0 < speakers[k].seconds < math.inf else 0.5
+                profile, own = profile + np.float32(share) * (old.profile - profile), max(own, old.own_score)
+            speakers[k] = speakers[k]._replace(profile=profile, own_score=own).corrected(home)
+        return speakers
+
+    @override
+    def _named_models(self, items: Heard, y: Names, olds: Speakers) -> Speakers:
+        names, groups = group_rows(y)
+        return dict(zip(names.tolist(), self._at_home(items, groups, names.tolist(), [None] * len(names)), strict=True))
+
+    @override
+    def _joined(self, enrolled: Speakers, items: Heard, y: Names) -> Speakers:
+        new = super()._named_models(items, y, enrolled)
+        if not (home := self._home):
+            return enrolled | new
+        for name, group in zip(new, group_rows(y)[1], strict=True):
+            old = enrolled.get(name)
+            parts = [
+                items.kept(group[np.argsort(items.speech[group] < self.min_seconds, kind="stable")[:PROBES]]),
+                old and old.probes,
+            ]
+            new[name] = new[name]._replace(probes=join([part for part in parts if part])[:PROBES])
+        return introduce(home, self._ratios, enrolled, new)
+
+    @override
+    def _dismiss(self, gone: Collection[Name]) -> None:
+        home = self._home
+        self._set_speakers(dismiss(home, self.speakers_, gone)) if home and gone else super()._dismiss(gone)
+
+    @override
+    def _forget(self, names: Collection[str]) -> None:
+        """A local cohort may hold these people under no name, or under another."""
+        gone = [speaker for name, speaker in getattr(self, "speakers_", {}).items() if str(name) in names]
+        if gone and (home := self._home) and isinstance(self.estimator_, LocalNormalizer):
+            items, owners = self.estimator_._voices()
+            theirs = (self._ratios(listen(items, None, None), gone) >= home.level).any(axis=1)
+            self.estimator_ = self._inner.without(lambda name: False, set(compress(owners, theirs)))
+
+    def _ratios(self, items: Heard, models: Sequence[CalibratedSpeaker], pairs: Pairs = None) -> Scores:
+        scores = self._inner.score(items.items, [each.model for each in models], pairs).astype(np.float64, copy=False)
+        if not self.calibration_:
+            return scores
+        rows, columns = pair_indices(pairs, len(items), len(models))
+        return self.calibration_.ratios(
+            scores, np.array([each.seconds for each in models])[columns], self._durations(items)[rows]
+        )
+
     @override
     def _score(self, items: Heard, models: Sequence[CalibratedSpeaker], pairs: Pairs = None) -> Scores:
-        inner_models, enrolled = zip(*models, strict=True)
-        scores = self._inner.score(items.items, inner_models, pairs).astype(np.float64, copy=False)
-        rows, columns = pair_indices(pairs, len(items), len(models))
-        return (
-            self.calibration_.ratios(scores, np.array(enrolled)[columns], items.sounding[rows])
-            if self.calibration_
-            else scores
-        )
+        scores = self._ratios(items, models, pairs)
+        slopes, offsets = np.array([(each.slope, each.offset) for each in models])[pairs[1] if pairs else slice(None)].T
+        scores *= slopes
+        scores += offsets
+        return scores

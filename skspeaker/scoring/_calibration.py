@@ -6,10 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
+from skspeaker.features import Features, PlaceMargin
+from skspeaker.scoring._place import Home, reach
 from skspeaker.scoring._regression import hard_trials, likelihood_ratio_weights
 from skspeaker.verifier import HeldOutTrials, Scores
 
+_MIN_CLAIMED = 3  # speakers who give target trials
+_TAIL_POINTS = 2001
 _MIN_EXPECTED_ACCEPTS = 2  # a rate can be set only if this many of the pairs of speakers would be accepted at it
 REMEDY = "Add background speech from more speakers, or more sessions of the speakers that you have"
 
@@ -28,6 +33,8 @@ class Calibration:
     impostor_scores : ndarray of shape (n_impostor_trials,)
     n_pairs : int
         The number of pairs of speakers that gave them.
+    home : Home or None
+        What that speech was like. Without it, durations count all sound and no place is corrected for.
     """
 
     weights: NDArray[np.float64]
@@ -35,6 +42,7 @@ class Calibration:
     duration_range: NDArray[np.float64]
     impostor_scores: NDArray[np.float64]
     n_pairs: int
+    home: Home | None = None
 
     def ratios(self, scores: Scores, enrolment_seconds: Scores, test_seconds: Scores) -> Scores:
         """Turn scores into likelihood ratios, in place."""
@@ -46,15 +54,60 @@ class Calibration:
         return scores
 
 
-def calibrate(trials: HeldOutTrials, scores: Scores, knows_durations: tuple[bool, bool]) -> Calibration:
-    """Regress on the trials. The classes weigh equally, so that the ratios are good at every operating point."""
-    hard, target = hard_trials(trials, scores), trials.target
-    durations = np.log(np.where(knows_durations, np.c_[trials.enrolment_seconds, trials.test_seconds], 1))
-    columns = np.c_[scores, durations]
+def shortfall(trials: HeldOutTrials | None) -> str | None:
+    """Why these trials are too few to regress on."""
+    if trials is None:
+        return "there are too few speakers that the model did not train on"
+    enough = len(np.unique(trials.claimed[trials.target])) >= _MIN_CLAIMED
+    return None if enough else f"fewer than {_MIN_CLAIMED} held-out speakers have two sessions"
+
+
+def _columns(trials: HeldOutTrials, scores: Scores, timed: tuple[bool, bool]) -> tuple[Scores, NDArray[np.float64]]:
+    """Each trial's score and log durations, and the range of the durations. Those that are not `timed` are constant."""
+    durations = np.log(np.where(timed, np.c_[trials.enrolment_seconds, trials.test_seconds], 1))
+    return np.c_[scores, durations], np.exp([durations.min(axis=0), durations.max(axis=0)])
+
+
+def calibrate(
+    trials: HeldOutTrials, scores: Scores, timed: bool, margin: PlaceMargin, profiles: Features
+) -> Calibration:
+    """Regress on a background's trials. The classes weigh equally, so the ratios are good at every operating point."""
+    (columns, limits), target = _columns(trials, scores, (timed, timed)), trials.target
     weights, offset = likelihood_ratio_weights(columns, target, 0.5)
-    limits = np.exp([durations.min(axis=0), durations.max(axis=0)])
-    impostors = np.sort(columns[hard & ~target] @ weights + offset)
-    return Calibration(weights, offset, limits, impostors, len(np.unique(trials.speaker_pairs[~target])))
+    ratios = columns @ weights + offset
+    impostors = np.sort(ratios[hard_trials(trials, scores) & ~target])
+    level = float(np.quantile(impostors, 0.99, method="higher"))
+    home = Home.of(level, float(ratios[~target].std()), margin, profiles)
+    return Calibration(weights, offset, limits, impostors, len(np.unique(trials.speaker_pairs[~target])), home)
+
+
+def calibrate_locally(
+    trials: HeldOutTrials,
+    scores: Scores,
+    timed: tuple[bool, bool],
+    labelled: bool,
+    profiles: Features,
+    old: Home | None,
+) -> Calibration:
+    """Calibrate on a few people from the place of use. They are too few to show a tail, so it is taken as normal.
+
+    Without true target trials, impostors' scores are given the spread and the level that they had at the `old` home.
+    """
+    (columns, limits), target = _columns(trials, scores, timed), trials.target
+    n_people = len(np.unique(trials.actual))
+    if labelled and not shortfall(trials):
+        weights, offset = likelihood_ratio_weights(columns, target, 0.5)
+    else:
+        centred = columns[~target] - columns[~target].mean(axis=0)
+        weights = np.concatenate([[1], -np.linalg.lstsq(centred[:, 1:].round(9), centred[:, 0])[0]])
+        weights *= (spread := old.spread if old else 1) / max((centred @ weights).std(), 1e-9)
+        offset = (old.level if old else 0) - reach(float(np.mean(columns[~target] @ weights)), spread, n_people)
+    ratios = columns[~target] @ weights + offset
+    mean, spread = float(ratios.mean()), float(ratios.std())
+    level = reach(mean, spread, n_people)
+    tail = ndtri(np.linspace(0, 1, _TAIL_POINTS).clip(1e-4, 1 - 1e-4)) / ndtri(0.99)
+    home = Home.of(level, spread, PlaceMargin(), profiles)
+    return Calibration(weights, offset, limits, mean + (level - mean) * tail, _TAIL_POINTS, home)
 
 
 class OperatingPoint(NamedTuple):

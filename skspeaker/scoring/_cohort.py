@@ -1,7 +1,7 @@
 """A cohort, and the mean and deviation of its scores with each of its speakers left out in turn."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,9 +89,16 @@ class Cohort(NamedTuple):
     names: list[str] = []  # noqa: RUF012
     z_items: Items = ()
     z_owners: Positions = _NOBODY
-    t_models: Sequence[object] = ()
+    t_models: Sequence[object] | None = ()
     t_owners: Positions = _NOBODY
     t_moments: Scores | None = None
+    least_mean: float = -np.inf
+    least_deviation: float = 0
+
+    @property
+    def models(self) -> Sequence[object]:
+        """The T side. `t_models` is None where each item is its own model, so that no copy holds them twice."""
+        return cast("Sequence[object]", self.z_items) if self.t_models is None else self.t_models
 
     def places(self, names: Sequence[str | None]) -> Positions:
         """Each name's place in the cohort, or one past its end."""
@@ -99,7 +106,8 @@ class Cohort(NamedTuple):
         return np.array([places.get(name, len(places)) for name in names], dtype=np.intp)
 
     def moments(self, scores: Scores, owners: Positions, rows: Index, left_out: Positions) -> tuple[Scores, Scores]:
-        return cohort_moments(scores, owners, self.top, rows, left_out, self.exclude_nearest)
+        means, deviations = cohort_moments(scores, owners, self.top, rows, left_out, self.exclude_nearest)
+        return means.clip(self.least_mean, out=means), deviations.clip(self.least_deviation, out=deviations)
 
     def checked(self) -> Cohort:
         """Whoever is left out, two entries must remain to give a deviation."""
@@ -118,12 +126,11 @@ class Cohort(NamedTuple):
         if stays.all():
             return self
         renumbered, z, t = np.cumsum(stays) - 1, *(np.flatnonzero(stays[o]) for o in (self.z_owners, self.t_owners))
-        z_items = take(self.z_items, z)
         return self._replace(
             names=[name for name in self.names if name not in names],
-            z_items=z_items,
+            z_items=take(self.z_items, z),
             z_owners=renumbered[self.z_owners[z]],
-            t_models=z_items if self.t_models is self.z_items else take(self.t_models, t),
+            t_models=None if self.t_models is None else take(self.t_models, t),
             t_owners=renumbered[self.t_owners[t]],
             t_moments=None if self.t_moments is None else self.t_moments[:, t],
         ).checked()

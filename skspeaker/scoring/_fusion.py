@@ -26,7 +26,6 @@ from skspeaker.verifier import (
     Scores,
     Verifier,
     plan_trials,
-    singles,
     take,
 )
 
@@ -36,9 +35,7 @@ _SCALE_RECORDINGS = 100
 def _training_scores(estimator: BaseEstimator, items: Items, y: Names) -> Scores:
     """Impostor scores among training recordings: a rougher guide to a verifier's scale than held-out ones."""
     rows = np.arange(0, len(y), len(y) // _SCALE_RECORDINGS + 1)
-    chain, sample = Chain(estimator), take(items, rows)
-    scores = chain.score(sample, chain.speakers(sample, singles(range(len(rows)))))
-    return scores[y[rows, None] != y[rows]]
+    return Chain(estimator).all_pairs(take(items, rows))[y[rows, None] != y[rows]]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The part of a calibrated model that listens before it scores, and refuses what is not speech."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,8 +12,11 @@ from skspeaker._runtime.parallel import map_counted, slices
 from skspeaker.audio import (
     JUDGED_FROM_SECONDS,
     NO_SPEECH,
+    Detected,
     Recording,
     RecordingError,
+    Regions,
+    as_segment,
     detected,
 )
 from skspeaker.features import Features, Sound, map_recordings, measure, reading_order, too_short
@@ -32,6 +35,21 @@ class Heard(Fields):
     sounding: NDArray[np.float64]
     speech: NDArray[np.float64]
     profiles: Features
+    regions: list[Regions]
+
+    def located(self, recordings: Sequence[Recording]) -> list[Detected]:
+        """The recordings with their speech marked, so that no step looks for it again."""
+
+        def marked(recording: Recording, seconds: float, speech: Regions) -> Detected:
+            if type(recording) is not Recording:  # a subclass may alter its audio
+                return detected(recording)
+            return Detected(**vars(as_segment(recording)), seconds=seconds, speech=speech)
+
+        return list(map(marked, recordings, self.seconds.tolist(), self.regions, strict=True))
+
+    def kept(self, rows: Positions) -> Heard:
+        """These rows, without what only errors and cutting need: a saved model holds no names of files."""
+        return replace(self[rows], names=[None] * len(rows), regions=[np.empty((0, 2))] * len(rows))
 
     def refuse_without_speech(self, rows: Positions | None = None) -> None:
         """Judge these rows, or by default all that are long enough to tell."""
@@ -59,10 +77,20 @@ def listen(items: Items, recordings: Sequence[Recording] | None, owner: BaseEsti
     """The items beside what their recordings, if they have any, sound like."""
     if recordings is None:
         unknown = np.full(len(items), np.inf)
-        return Heard(items, [None] * len(items), unknown, unknown, unknown, np.empty((len(items), 0), np.float32))
+        return Heard(
+            items,
+            [None] * len(items),
+            unknown,
+            unknown,
+            unknown,
+            np.empty((len(items), 0), np.float32),
+            [np.empty((0, 2))] * len(items),
+        )
     order = reading_order(recordings)
     sounds = take(list(map_recordings(_sound, recordings, order, owner)), np.argsort(order))
-    return Heard(items, [recording.name for recording in recordings], *map(np.array, zip(*sounds, strict=True)))
+    seconds, sounding, regions, profiles = zip(*sounds, strict=True)
+    names, speech = [recording.name for recording in recordings], np.array([np.diff(each).sum() for each in regions])
+    return Heard(items, names, np.array(seconds), np.array(sounding), speech, np.array(profiles), list(regions))
 
 
 def _hear_batch(chain: Chain, batch: tuple[list[int], list[Recording]]) -> Heard:
@@ -71,7 +99,7 @@ def _hear_batch(chain: Chain, batch: tuple[list[int], list[Recording]]) -> Heard
         return listen(chain.represent(decoded), decoded, None)
 
 
-def hear(chain: Chain, recordings: list[Recording], owner: BaseEstimator) -> Heard:
+def hear(chain: Chain, recordings: Sequence[Recording], owner: BaseEstimator) -> Heard:
     """`listen` and the model's items, from one decoding of each recording."""
     order = reading_order(recordings)
     batches = [(order[part], take(recordings, order[part])) for part in slices(len(order), _BATCH)]

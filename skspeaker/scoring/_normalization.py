@@ -59,14 +59,14 @@ class CohortNormalizer(Wrapper[Items, NormalizedSpeaker]):
             cohort = cohort._replace(z_items=take(items, chosen), z_owners=np.searchsorted(names, y[chosen]))
         if method in ("s", "as"):
             models = self._inner.speakers(cohort.z_items, singles(range(len(chosen))), y[chosen].tolist())
-            cohort = cohort._replace(t_models=models, t_owners=cohort.z_owners)
+            cohort = cohort._replace(t_models=None if models is cohort.z_items else models, t_owners=cohort.z_owners)
         elif method in ("t", "zt"):
             owners = spread_sample(names, limit)
             models = self._inner.speakers(items, take(groups, owners), names[owners].tolist())
             cohort = cohort._replace(t_models=models, t_owners=owners)
         self.cohort_ = cohort.checked()
         if method == "zt":
-            self.cohort_ = cohort._replace(t_moments=self._z_moments(cohort.t_models, cohort.t_owners))
+            self.cohort_ = cohort._replace(t_moments=self._z_moments(cohort.models, cohort.t_owners))
 
     def _z_moments(self, models: Sequence[object], owners: Positions) -> NDArray[np.float64]:
         moments, cohort = np.empty((2, len(models))), self.cohort_
@@ -77,7 +77,7 @@ class CohortNormalizer(Wrapper[Items, NormalizedSpeaker]):
 
     def _test_moments(self, items: Items, rows: Index, owners: Positions) -> tuple[Scores, Scores]:
         cohort = self.cohort_
-        scores = self._inner.score(items, cohort.t_models)
+        scores = self._inner.score(items, cohort.models)
         if cohort.t_moments is not None:
             scores = (scores - cohort.t_moments[0]) / cohort.t_moments[1]
         return cohort.moments(scores, cohort.t_owners, rows, owners)
@@ -90,14 +90,16 @@ class CohortNormalizer(Wrapper[Items, NormalizedSpeaker]):
     def _speakers(
         self, items: Items, groups: Groups, names: Sequence[Name | None], olds: Sequence[NormalizedSpeaker | None]
     ) -> list[NormalizedSpeaker]:
-        models = self._inner.speakers(items, groups, names, [old and old.model for old in olds])
+        return self._normalized(self._inner.speakers(items, groups, names, [old and old.model for old in olds]), names)
+
+    def _normalized(self, models: Sequence[object], names: Sequence[Name | None]) -> list[NormalizedSpeaker]:
         texts = [None if name is None else str(name) for name in names]
         moments = self._z_moments(models, self.cohort_.places(texts)).tolist() if len(self.cohort_.z_owners) else []
         return [NormalizedSpeaker(*fields) for fields in zip(texts, models, *moments, strict=True)]
 
     def _blocks(self, n_items: int, n_models: int, pairs: Pairs) -> Iterator[tuple[slice, Index, Index, Index]]:
         """For each block of items: their slice, where their scores are, and those scores' rows and models."""
-        width = max(len(self.cohort_.t_models), 0 if pairs else n_models)
+        width = max(len(self.cohort_.models), 0 if pairs else n_models)
         order = np.argsort(pairs[0], kind="stable") if pairs else None
         for part in slices(n_items, _SCORES_AT_ONCE // width + 1):
             if pairs and order is not None:

@@ -6,3 +6,4 @@ from skspeaker.vectors._embedding import EmbeddingTransformer
 from skspeaker.vectors._ivector import IVectorTransformer
 from skspeaker.vectors._plda import PLDAScorer
 from skspeaker.vectors._supervector import SupervectorTransformer
+from skspeaker.vectors._weights import fingerprint

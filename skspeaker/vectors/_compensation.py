@@ -9,14 +9,14 @@ from sklearn.utils import Tags
 from sklearn.utils.extmath import randomized_svd
 
 from skspeaker._runtime.parallel import map_batches, slices
-from skspeaker._runtime.parameters import check_number
+from skspeaker._runtime.parameters import check_choice, check_number
 from skspeaker._runtime.state import DeclaresState
 from skspeaker.vectors._scatter import deviations, require_repeats, within_covariance
-from skspeaker.vectors._validation import VECTOR_STATE, Vectors, check_vectors
+from skspeaker.vectors._validation import VECTOR_STATE, Vectors, check_vectors, half_precision
 from skspeaker.verifier import Groups, group_rows, labelled_rows
 
 _EXACT_SVD_SIZE = 1000  # up to this many vectors or dimensions, an exact decomposition is also the faster
-_AUTO_MAX_DIRECTIONS = 140
+_AUTO_MAX_DIRECTIONS = {False: 140, True: 200}  # by `soft`
 _NAP_MAX_VALUES = 2**27  # the scatter is estimated from at most 0.5 GB of vectors
 
 
@@ -54,12 +54,18 @@ class NAP(_Compensation):
     Parameters
     ----------
     n_components : int or "auto", default="auto"
-        The number of directions to remove. "auto" is a tenth of the rank of the scatter, at most 140.
+        The number of directions to remove. "auto" is a tenth of the rank of the scatter, at most 140, or
+        200 if ``soft``.
+    soft : bool, default=False
+        Shrink each direction in place of removing it: by the weakest one's within-speaker variance over its own.
+        The strong ones nearly vanish, and the weak ones keep what they hold of the speaker.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_dimensions)
         The orthonormal directions.
+    removed_ : ndarray of shape (n_components,)
+        The share of each that goes.
     mean_ : ndarray of shape (n_dimensions,)
 
     Examples
@@ -69,13 +75,15 @@ class NAP(_Compensation):
     array([[1., 0.]])
     """
 
-    _state = ("components_",)
+    _state = ("components_", "removed_")
 
-    def __init__(self, n_components: int | str = "auto") -> None:
+    def __init__(self, n_components: int | str = "auto", *, soft: bool = False) -> None:
         self.n_components = n_components
+        self.soft = soft
 
     def _learn(self, vectors: Vectors, groups: Groups) -> None:
         check_number(self, "n_components", integer=True, also=("auto",))
+        check_choice(self, "soft", (False, True))
         require_repeats(self, groups)
         size = vectors.shape[1]
         # Past the limit, take the same share of each speaker's vectors, and of the speakers if need be.
@@ -83,7 +91,11 @@ class NAP(_Compensation):
         groups = [group[:: min(step, len(group) - 1)] for group in groups if len(group) > 1]
         groups = groups[:: max(1, sum(map(len, groups)) * size // _NAP_MAX_VALUES)]
         rank = min(sum(map(len, groups)) - len(groups), size - 1)
-        count = min(-(-rank // 10), _AUTO_MAX_DIRECTIONS) if isinstance(self.n_components, str) else self.n_components
+        count = (
+            min(-(-rank // 10), _AUTO_MAX_DIRECTIONS[self.soft])
+            if isinstance(self.n_components, str)
+            else self.n_components
+        )
         if count > rank:
             raise ValueError(
                 f"NAP cannot remove n_components={count} directions: with n_features={size} and these "
@@ -91,14 +103,19 @@ class NAP(_Compensation):
             )
         residuals = deviations(vectors, groups)
         if min(residuals.shape) <= _EXACT_SVD_SIZE or not count:
-            directions = linalg.svd(residuals, full_matrices=False, overwrite_a=True)[2] if count else residuals
+            _, sizes, directions = linalg.svd(residuals[: None if count else 1], full_matrices=False, overwrite_a=True)
         else:
-            directions = randomized_svd(residuals, count, n_oversamples=30, n_iter=3, random_state=0)[2]
-        self.components_ = directions[:count].copy()
+            _, sizes, directions = randomized_svd(
+                residuals, count, n_oversamples=30, n_iter=3 - self.soft, random_state=0
+            )
+        self.components_, self.removed_ = directions[:count].copy(), np.ones(count, directions.dtype)
+        if self.soft and count > 1:
+            self.removed_ -= np.square(sizes[count - 1] / np.maximum(sizes[:count], np.finfo(sizes.dtype).tiny))
+            self.components_ = half_precision(self.components_)
 
     def _apply(self, vectors: Vectors) -> Vectors:
         centred = vectors - self.mean_
-        centred -= (centred @ self.components_.T) @ self.components_
+        centred -= (centred @ self.components_.T * self.removed_) @ self.components_
         return centred
 
 

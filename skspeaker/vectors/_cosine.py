@@ -7,7 +7,7 @@ import numpy as np
 
 from skspeaker.vectors._products import inner_products
 from skspeaker.vectors._scatter import group_sums
-from skspeaker.vectors._validation import VECTOR_STATE, Vectors, check_vectors, unit_length
+from skspeaker.vectors._validation import VECTOR_STATE, Vectors, check_vectors, half_precision, unit_length
 from skspeaker.verifier import Groups, Name, Names, Pairs, Verifier
 
 
@@ -25,6 +25,8 @@ class CosineScorer(Verifier[Vectors, Vectors]):
 
     Parameters
     ----------
+    half : bool, default=False
+        Round unit vectors to 16 bits, which halves their size in a saved model.
     n_jobs : int, optional
         The number of threads; -1 is one for each core.
 
@@ -36,14 +38,18 @@ class CosineScorer(Verifier[Vectors, Vectors]):
 
     _state = VECTOR_STATE
 
-    def __init__(self, *, n_jobs: int | None = None) -> None:
+    def __init__(self, *, half: bool = False, n_jobs: int | None = None) -> None:
+        self.half = half
         self.n_jobs = n_jobs
 
     def _fit(self, X: Any, y: Names) -> Vectors:
-        return _directions(check_vectors(self, X, reset=True))
+        return self._rounded(_directions(check_vectors(self, X, reset=True)))
 
     def _represent(self, X: Any) -> Vectors:
-        return _directions(check_vectors(self, X, reset=False))
+        return self._rounded(_directions(check_vectors(self, X, reset=False)))
+
+    def _rounded(self, rows: Vectors) -> Vectors:
+        return half_precision(rows) if self.half else rows
 
     def _speakers(
         self, items: Vectors, groups: Groups, names: Sequence[Name | None], olds: Sequence[Vectors | None]
@@ -59,7 +65,7 @@ class CosineScorer(Verifier[Vectors, Vectors]):
             sums[row] += old[:-1] * old[-1]
         models[:, -1] = np.sqrt(np.vecdot(sums, sums))
         unit_length(sums, out=sums)
-        return cast("Sequence[Vectors]", models)
+        return cast("Sequence[Vectors]", self._rounded(models))
 
     def _score(self, items: Vectors, models: Sequence[Vectors], pairs: Pairs = None) -> Vectors:
         return inner_products(items[:, :-1], np.asarray(models)[:, :-1], pairs, self.n_jobs)

@@ -13,14 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from skspeaker._runtime.parameters import check_choice, check_number
 from skspeaker.audio import Recording, Samples, as_recordings, detected, naming, samples_within, stream_audio, widened
-from skspeaker.features import AudioTransformer, Framing, analyze, map_recordings, reading_order
+from skspeaker.features import AudioTransformer, Framing, PlaceMargin, analyze, map_recordings, reading_order
 from skspeaker.vectors._encoder import CallableEncoder, Encoder, call_encoder, check_finite
 from skspeaker.vectors._filter_banks import FAMILIES, kaldi_framing
 from skspeaker.vectors._onnx import OnnxEncoder
 from skspeaker.vectors._preparation import prepare
 from skspeaker.vectors._weights import published, read_weights
 
-_KEPT_PAUSE_SECONDS = 0.15  # on each side of speech: encoders are trained on speech with its short pauses
+_KEPT_PAUSE_SECONDS = 0.6  # on each side of speech: encoders are trained on speech with its short pauses
 _SPOOL_BYTES = 2**22  # a minute at 16 kHz stays in memory
 
 
@@ -72,6 +72,7 @@ class EmbeddingTransformer(ClassNamePrefixFeaturesOutMixin, AudioTransformer):
     """
 
     _state = ("network_", "family_", "precision_", "dimension_", "min_seconds_")
+    _place_margin = PlaceMargin(1.45, 0.05)  # a network is trained to ignore the place
     network_: bytes | None
     family_: str | None
     precision_: str | None

@@ -91,6 +91,13 @@ class Verifier[I: Items = Items, M = object](DeclaresState, ClassifierMixin, Tra
         names = distinct.tolist()
         return dict(zip(names, self._speakers(items, groups, names, list(map(olds.get, names))), strict=True))
 
+    def _joined(self, enrolled: dict[Name, M], items: I, y: Names) -> dict[Name, M]:
+        """Everyone, once `enroll` has added the speakers `y`."""
+        return enrolled | self._named_models(items, y, enrolled)
+
+    def _dismiss(self, gone: Collection[Name]) -> None:
+        self._set_speakers({name: model for name, model in self.speakers_.items() if name not in gone})
+
     def _enrolled_models(self) -> list[M]:
         check_is_fitted(self, "speakers_")
         if not self.speakers_:

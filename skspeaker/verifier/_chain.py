@@ -14,10 +14,22 @@ from sklearn.utils.validation import check_is_fitted
 
 from skspeaker._runtime.progress import no_bars, progress
 from skspeaker.audio import Recording, as_recordings
-from skspeaker.features import AudioTransformer
+from skspeaker.features import AudioTransformer, PlaceMargin
 from skspeaker.verifier._base import Verifier
 from skspeaker.verifier._held_out import Fold, HeldOutTrials
-from skspeaker.verifier._items import Groups, Items, Name, Names, Pairs, Scores, positions_in_caller, take
+from skspeaker.verifier._items import (
+    Groups,
+    Items,
+    Name,
+    Names,
+    Pairs,
+    Positions,
+    Scores,
+    join,
+    positions_in_caller,
+    singles,
+    take,
+)
 from skspeaker.verifier._rows import audio_rows, group_rows
 
 _ENROLLED_AT_ONCE = 2048
@@ -49,7 +61,7 @@ def _parts(value: Any) -> list[BaseEstimator]:
         case ColumnTransformer():
             return _parts(value.transformers)
         case Verifier():
-            return _parts([getattr(value, name) for name in value._given])
+            return _parts([getattr(value, name) for name in value._given or value._children])
     return [value.estimator] if isinstance(value, FrozenEstimator) or _is_search(value) else []
 
 
@@ -176,6 +188,13 @@ class Chain:
                     return as_recordings(X[key], rate), False
         return audio_rows(X), False  # for a step of the user's own, the data decides
 
+    @staticmethod
+    def place_margin(model: BaseEstimator) -> PlaceMargin:
+        """How far a shared place can raise this model's scores, as its most sensitive step declares."""
+        return max(
+            (step._place_margin for step in _nested(model) if isinstance(step, AudioTransformer)), default=PlaceMargin()
+        )
+
     def represent(self, X: Any) -> Items:
         rows = X
         for step in self.front:
@@ -189,22 +208,27 @@ class Chain:
         blanks = [None] * len(groups)
         return self.verifier._speakers(items, groups, names or blanks, olds or blanks)
 
-    def enrolled(self, X: Any, y: Names, olds: dict[Name, object]) -> dict[Name, object]:
-        """Each speaker's model. Speakers go through in batches, so that only one batch's items are held."""
+    def batches(self, X: Any, y: Names) -> Iterator[tuple[Positions, Items]]:
+        """Rows and their items, a few speakers at a time, so that only one batch's items are held."""
         groups = group_rows(y)[1]
-        speakers: dict[Name, object] = {}
         for batch in group_rows(np.cumsum(list(map(len, groups))) // _ENROLLED_AT_ONCE)[1]:
             rows = np.sort(np.concatenate(take(groups, batch)))
             with positions_in_caller(rows):
                 items = self.represent(X if len(rows) == len(y) else take(X, rows))
-                speakers |= self.verifier._named_models(items, y[rows], olds)
-        return speakers
+            yield rows, items
 
     def score(self, items: Items, models: Sequence[object], pairs: Pairs = None) -> Scores:
         return self.verifier._score(items, models, pairs)
 
+    def all_pairs(self, items: Items) -> Scores:
+        """Each item's score on the model of each item alone."""
+        return self.score(items, self.speakers(items, singles(range(len(items)))))
+
     def vectors(self, items: Items) -> Scores:
         return self.verifier._vectors(items)
+
+    def frozen(self) -> FrozenEstimator:
+        return FrozenEstimator(self.model)
 
     def threshold(self) -> float:
         threshold = self.verifier._threshold()
@@ -232,16 +256,17 @@ class Chain:
                 verifier._forget(cohorts)
                 verifier.training_names_ = tuple(name for name in verifier.training_names_ if name not in cohorts)
             if hasattr(verifier, "speakers_"):
-                verifier._set_speakers({name: model for name, model in verifier.speakers_.items() if not gone(name)})
+                verifier._dismiss({name for name in verifier.speakers_ if gone(name)})
             return verifier
 
         return self.replaced(forget)
 
-    def trial_scores(self, trials: HeldOutTrials, folds: Sequence[Fold] = ()) -> Scores:
+    def trial_scores(self, X: Any, trials: HeldOutTrials, folds: Sequence[Fold] = ()) -> Scores:
         """The scores of the trials in these folds, or in all."""
         scores = []
         for fold in folds or trials.folds:
-            items = self.represent(take(trials.probes, fold.probes))
+            parts = ((X, fold.rows), (trials.clips, fold.clips))
+            items = join([self.represent(take(source, rows)) for source, rows in parts if len(rows)])
             scores.append(self.score(items, self.speakers(items, fold.groups))[fold.is_trial])
         return np.concatenate(scores, dtype=np.float64)
 
@@ -251,7 +276,7 @@ class Chain:
         with progress("Held-out speakers", len(trials.folds), verbose, unit="fold") as advance, no_bars():
             for fold in trials.folds:
                 train = np.flatnonzero(~np.isin(y, fold.names))
-                scores.append(Chain(Chain.fit(model, take(X, train), y[train]).model).trial_scores(trials, [fold]))
+                scores.append(Chain(Chain.fit(model, take(X, train), y[train]).model).trial_scores(X, trials, [fold]))
                 advance(1)
         return np.concatenate(scores)
 
@@ -259,7 +284,7 @@ class Chain:
     def fit(model: BaseEstimator, X: Any, y: Names, trials: HeldOutTrials | None = None) -> Fitted:
         """Fit a clone without enrolling, and score any `trials` with copies that did not train on their speakers."""
         if frozen := Chain.if_frozen(model):
-            return Fitted(model, frozen.represent(X), frozen.trial_scores(trials) if trials else None)
+            return Fitted(model, frozen.represent(X), frozen.trial_scores(X, trials) if trials else None)
         model, scores = clone(model), None
         if _is_search(model):
             return Chain.fit(model.fit(X, y).best_estimator_, X, y, trials)

@@ -5,13 +5,15 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from skspeaker.verifier._chain import Chain
+from skspeaker.verifier._items import positions_in_caller
 from skspeaker.verifier._rows import as_names, labelled_rows
 
 
 def enroll(model: BaseEstimator, X: Any, y: Any, *, append: bool = False) -> BaseEstimator:
     """Return a copy of a fitted model that holds these speakers. Nothing is retrained.
 
-    The copy shares the trained arrays, so it is cheap.
+    The copy shares the trained arrays, so it is cheap. A calibrated model also learns the place from these people:
+    their recordings are impostor trials against each other.
 
     Parameters
     ----------
@@ -32,10 +34,13 @@ def enroll(model: BaseEstimator, X: Any, y: Any, *, append: bool = False) -> Bas
     """
     chain = Chain.fitted(model)
     X, y = labelled_rows(X, y)
-    kept = chain.verifier.speakers_ if append else {}
-    if kept and isinstance(new := y[0].item(), str) != isinstance(known := next(iter(kept)), str):
+    speakers = chain.verifier.speakers_ if append else {}
+    if speakers and isinstance(new := y[0].item(), str) != isinstance(known := next(iter(speakers)), str):
         raise ValueError(f"The enrolled names are like {known!r} and the new ones like {new!r}. Use one kind.")
-    speakers = kept | chain.enrolled(X, y, kept)
+    for rows, items in chain.batches(X, y):
+        with positions_in_caller(rows):
+            speakers = chain.verifier._joined(speakers, items, y[rows])
+    kept = chain.verifier.speakers_ if append else {}
     return Chain(chain.without(lambda name: name not in kept)).replaced(
         lambda verifier: verifier._set_speakers(speakers)
     )
@@ -44,7 +49,8 @@ def enroll(model: BaseEstimator, X: Any, y: Any, *, append: bool = False) -> Bas
 def unenroll(model: BaseEstimator, speakers: Any) -> BaseEstimator:
     """Return a copy of a fitted model without these speakers' models, in cohorts too.
 
-    What the background model learned from their speech, only a refit removes.
+    What their enrolment taught about the place goes with them. What the background model learned from their speech,
+    only a refit removes.
 
     Parameters
     ----------

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from skspeaker.audio import Recording, as_segment
-from skspeaker.verifier._items import Names, Positions, Scores, take
+from skspeaker.audio import Detected, speech_times
+from skspeaker.verifier._items import Items, Names, Positions
 from skspeaker.verifier._rows import group_rows, spread_sample
 from skspeaker.verifier._sessions import has_several_sessions, session_numbers
 
@@ -20,23 +20,24 @@ _MAX_CLAIMED = 200
 _RECORDINGS_PER_SPEAKER = 16
 _SAMPLED_PER_SPEAKER = 6
 _SINGLES_PER_HALF = 2
-_SHORT_SECONDS = 3
+_CLIP_SECONDS = (1.25, 2.5)  # of speech
 
 
 class Fold(NamedTuple):
-    """Its speakers, its probes, the groups of those that make models, and which pairs are trials."""
+    """Its speakers; its rows of `X`, then its clips; the groups of those that make models; which pairs are trials."""
 
     names: Names
-    probes: Positions
+    rows: Positions
+    clips: Positions
     groups: list[Positions]
     is_trial: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class HeldOutTrials:
-    """The recordings to score, the folds, and one value of each other array for every trial."""
+    """The short clips to score beside rows of `X`, the folds, and one value of each other array for every trial."""
 
-    probes: Any
+    clips: Items
     folds: list[Fold]
     many_speakers: bool
     claimed: Positions
@@ -56,7 +57,7 @@ class HeldOutTrials:
 
     def through(self, step: BaseEstimator) -> HeldOutTrials:
         """The same trials as the steps after this fitted one see them."""
-        return replace(self, probes=step.transform(self.probes))
+        return replace(self, clips=step.transform(self.clips)) if len(self.clips) else self
 
 
 def training_sample(X: Any, y: Names, limit: int | None) -> Positions:
@@ -79,9 +80,10 @@ def _enrolments(rows: Positions, sessions: Positions, rng: np.random.RandomState
     return groups
 
 
-def _middle(recording: Recording, seconds: float) -> Recording:
-    start = (recording.start or 0) + (seconds - _SHORT_SECONDS) / 2
-    return replace(recording, start=start, end=start + _SHORT_SECONDS)
+def _middle(recording: Detected, seconds: float) -> Detected:
+    """The part that holds the middle `seconds` of speech."""
+    total = np.diff(recording.speech).sum()
+    return recording.part(*speech_times(recording.speech, np.array([total - seconds, total + seconds]) / 2))
 
 
 def plan_trials(
@@ -90,12 +92,12 @@ def plan_trials(
     rng: np.random.RandomState,
     *,
     trained_on: Collection[str] | None = None,
-    seconds: Scores | None = None,
+    heard: Sequence[Detected] = (),
 ) -> HeldOutTrials | None:
     """Lay out the trials, or return None if there are too few speakers.
 
-    `trained_on` is given for a model that is already fitted: all others then form one fold. Given their
-    `seconds`, recordings are also tested as short clips, so that calibration sees what length does to a score.
+    `trained_on` is given for a model that is already fitted: all others then form one fold. Given where
+    their speech is, recordings are also tested as short clips, so that calibration sees what length does to a score.
     """
     names, groups = group_rows(y)
     sessions = session_numbers(X, y)
@@ -107,10 +109,11 @@ def plan_trials(
     speakers = sorted(unheard, key=lambda i: i not in claimed)[:_MAX_SPEAKERS]
     many = len(names) >= _MANY_SPEAKERS
     n_folds = -(-len(speakers) // _MANY_SPEAKERS) if trained_on is not None else 5 if many else 3
-    seconds = np.ones(len(y)) if seconds is None else seconds
-    may_cut = seconds > 1.5 * _SHORT_SECONDS
-    folds, columns, clips = [], [], []
-    sources: list[int] = []
+    seconds = np.array([max(np.diff(each.speech).sum(), 0.1) for each in heard]) if heard else np.ones(len(y))
+    clip_seconds = np.resize(_CLIP_SECONDS, len(y))
+    may_cut = seconds > 1.5 * clip_seconds
+    folds, columns = [], []
+    clips: list[Detected] = []
     for members in (speakers[fold::n_folds] for fold in range(n_folds)):
         samples = [groups[i][spread_sample(sessions[groups[i]], _RECORDINGS_PER_SPEAKER)] for i in members]
         whole = np.concatenate(samples)
@@ -128,18 +131,10 @@ def plan_trials(
         owners = np.array([actual[group[0]] for group in models])
         same_session = np.column_stack([np.isin(sessions[rows], sessions[rows[group]]) for group in models])
         is_trial = ~(same_session & (actual[:, None] == owners))
-        lengths = np.where(is_clip, _SHORT_SECONDS, seconds[rows])
+        lengths = np.where(is_clip, clip_seconds[rows], seconds[rows])
         enrolled = np.array([lengths[group].sum() for group in models])
         tests, claims = np.nonzero(is_trial)
-        folds.append(Fold(names[members], len(sources) + np.arange(len(rows)), models, is_trial))
+        folds.append(Fold(names[members], whole, len(clips) + np.arange(is_clip.sum()), models, is_trial))
         columns.append((owners[claims], actual[tests], enrolled[claims], lengths[tests]))
-        sources += rows.tolist()
-        clips += is_clip.tolist()
-    probes = _probes(X, sources, clips, seconds)
-    return HeldOutTrials(probes, folds, many, *map(np.concatenate, zip(*columns, strict=True)))
-
-
-def _probes(X: Any, sources: Sequence[int], clips: Sequence[bool], seconds: Scores) -> Any:
-    if not any(clips):
-        return take(X, np.array(sources))
-    return [_middle(X[i], seconds[i]) if clip else as_segment(X[i]) for i, clip in zip(sources, clips, strict=True)]
+        clips += [_middle(heard[row], clip_seconds[row]) for row in rows[is_clip]]
+    return HeldOutTrials(clips, folds, many, *map(np.concatenate, zip(*columns, strict=True)))

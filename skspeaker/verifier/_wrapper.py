@@ -14,7 +14,7 @@ from skspeaker.verifier._items import Items, Scores
 class Wrapper[I: Items = Items, M = object](Verifier[I, M]):
     """A verifier whose parameter `estimator` is fitted as `estimator_`."""
 
-    _given = ("estimator",)
+    _given: ClassVar[tuple[str, ...]] = ("estimator",)
     _children = ("estimator_",)
     _state: ClassVar[tuple[str, ...]] = ("estimator_",)
     estimator: BaseEstimator

@@ -1,0 +1,119 @@
+"""Enrolled people as impostors for each other."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skspeaker.features import Features
+from skspeaker.scoring._hearing import Heard
+from skspeaker.scoring._place import NO_EVIDENCE, Evidence, Home, correction
+from skspeaker.verifier import Name, Scores, join
+
+PROBES = 3  # recordings of each witness
+_WITNESSES = 30  # the latest people keep their probes, for those who come next. It bounds the cost of adding one
+_MOST_PEERS = 60
+
+
+class CalibratedSpeaker(NamedTuple):
+    """An enrolled person. Their scores are `slope` x the likelihood ratio + `offset`, for the place that they are from.
+
+    Attributes
+    ----------
+    model : the inner verifier's model
+    seconds : float
+        Of speech, or infinite if unknown.
+    profile : ndarray of shape (n_cues,) or None
+        The mean of their recordings'. It is None for whom `fit` enrolled: they are at home, and need no correction.
+    own_score : float
+        The likelihood ratio of one of their recordings on the others, or minus infinity.
+    probes : Heard or None
+        A few of their recordings' items.
+    evidence : Evidence
+    slope, offset : float
+    n_peers : float
+        How many others from the same place those rest on.
+    """
+
+    model: object
+    seconds: float
+    profile: Features | None = None
+    own_score: float = -math.inf
+    probes: Heard | None = None
+    evidence: Evidence = NO_EVIDENCE
+    slope: float = 1.0
+    offset: float = 0.0
+    n_peers: float = 0.0
+
+    def corrected(self, home: Home, peers_sums: Scores = NO_EVIDENCE.rows) -> CalibratedSpeaker:
+        if self.profile is None:
+            return self
+        slope, offset, n_peers = correction(
+            home, home.cautious_level(self.profile, self.own_score), self.evidence, peers_sums
+        )
+        return self._replace(slope=slope, offset=offset, n_peers=n_peers)
+
+
+type Speakers = dict[Name, CalibratedSpeaker]
+type Ratios = Callable[[Heard, Sequence[CalibratedSpeaker]], Scores]  # before any correction
+
+
+def _corrected(home: Home, speakers: Speakers, names: Iterable[Name]) -> Speakers:
+    by_text = {str(name): speaker for name, speaker in speakers.items()}
+    sums: dict[str, NDArray[np.float64]] = {}
+
+    def correct(speaker: CalibratedSpeaker) -> CalibratedSpeaker:
+        peers = speaker.evidence.peers.tolist()
+        sums.update({peer: by_text[peer].evidence.sums(home) for peer in peers if peer not in sums})
+        return speaker.corrected(home, np.reshape([sums[peer] for peer in peers], (-1, 3)))
+
+    return speakers | {name: correct(speakers[name]) for name in names}
+
+
+def _met(home: Home, ratios: Ratios, group: Speakers, n_old: int) -> Speakers:
+    """The group once those after the first `n_old` have been tried against all the others, and the other way round."""
+    names, people = np.array(list(map(str, group))), list(group.values())
+    probes = [person.probes for person in people if person.probes]
+    edges = np.cumsum([0, *map(len, probes)])
+    scores = np.zeros((edges[-1], len(people)))
+    scores[edges[n_old] :] = ratios(join(probes[n_old:]), people)
+    if n_old:
+        scores[: edges[n_old], n_old:] = ratios(join(probes[:n_old]), people[n_old:])
+    moments = np.add.reduceat(np.stack([scores, scores**2], axis=-1), edges[:-1]) / np.diff(edges)[:, None, None]
+    rows = np.dstack(
+        [home.kinship(np.array([person.profile for person in people])), (moments + moments.swapaxes(0, 1)) / 2]
+    )
+
+    def with_news(position: int, person: CalibratedSpeaker) -> CalibratedSpeaker:
+        others = [k for k in range(n_old if position < n_old else 0, len(people)) if k != position]
+        old = person.evidence.without(names[others])
+        peers, table = np.concatenate([old.peers, names[others]]), np.concatenate([old.rows, rows[position, others]])
+        return person._replace(evidence=Evidence(peers[-_MOST_PEERS:], table[-_MOST_PEERS:]))
+
+    return {name: with_news(position, group[name]) for position, name in enumerate(group)}
+
+
+def introduce(home: Home, ratios: Ratios, enrolled: Speakers, new: Speakers) -> Speakers:
+    """Everyone, in the order of enrolment, after the new people have met each other and the latest of the old."""
+    speakers = {name: speaker for name, speaker in enrolled.items() if name not in new}
+    witnesses = [name for name, speaker in speakers.items() if speaker.probes]
+    changed, names = {*witnesses, *new}, list(new)
+    for part in np.array_split(np.arange(len(names)), -(-len(names) // _WITNESSES)):
+        group = {name: speakers[name] for name in witnesses} | {names[k]: new[names[k]] for k in part}
+        speakers |= _met(home, ratios, group, len(witnesses))
+        retired, witnesses = list(group)[:-_WITNESSES], list(group)[-_WITNESSES:]
+        speakers |= {name: speakers[name]._replace(probes=None) for name in retired}
+    return _corrected(home, speakers, changed)
+
+
+def dismiss(home: Home, speakers: Speakers, gone: Collection[Name]) -> Speakers:
+    """The others, without the trials that they had with those who are gone."""
+    names = np.array(list(map(str, gone)))
+    rest = {
+        name: each._replace(evidence=each.evidence.without(names))
+        for name, each in speakers.items()
+        if name not in gone
+    }
+    return _corrected(home, rest, rest)
