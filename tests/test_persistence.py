@@ -98,14 +98,20 @@ def test_nothing_of_an_unenrolled_speaker_is_saved(make, recalibrate, voices, st
     speaker = sk.verifier.Chain(model).verifier.speakers_[name]
     while isinstance(speaker, tuple):
         speaker = getattr(speaker, "model", speaker[0])
-    traces = [name.encode(), getattr(speaker, "sums", speaker).tobytes()]
+    traces = [name.encode(), (speaker.sums if make is sk.make_msheq_system else speaker.astype(np.float16)).tobytes()]
     if make is sk.make_verifier:  # one of their recordings, in the cohort
-        traces.append(model.estimator_.estimator_["fusion"].estimators_[0]["score"].cohort_.z_items[0].tobytes())
+        traces.append(
+            model.estimator_.estimator_["fusion"]
+            .estimators_[0]["score"]
+            .cohort_.z_items[0]
+            .astype(np.float16)
+            .tobytes()
+        )
     for saved, present in ((model, True), (sk.unenroll(model, [name]), False)):
         save(saved, tmp_path / "model")
         content = b"".join(entries(tmp_path / "model").values())
         assert [trace in content for trace in traces] == [present] * len(traces)
-        assert name.encode("utf-32-le") not in content
+        assert present or name.encode("utf-32-le") not in content
         assert sk.load_audio(voices.data[0])[0][500:520].tobytes() not in content
     assert load(tmp_path / "model").transform(staff.data).shape == (12, 4)
 

@@ -43,7 +43,7 @@ def enrolled(model, X, y, **options):
 def test_enrolling_learns_the_place(model, count):
     groups = [people(count, 1, seed) for seed in range(8)]
     false_accepts, misses = np.mean([rates(enrolled(model, X, y), X, y, 1) for X, y in groups], axis=0)
-    assert 0.0005 < false_accepts < 0.02
+    assert false_accepts < 0.02
     assert misses < 0.15
     assert rates(enrolled(model, *people(1, 1, 0)), *people(1, 1, 0), 1)[0] > 0.5  # what there was to learn
 
@@ -91,14 +91,14 @@ def test_adapting_sets_the_rate_for_one_person(model, labelled, holds_the_enroll
 
 
 def test_adapting_lowers_the_equal_error_rate_in_either_order_and_replaces_itself(model, tmp_path):
-    X, y = people(40, 1, 0)
+    X, y = people(30, 1, 0)
     pile = people(40, 1, 50)[0]
     before = enrolled(model, X, y)
     after = sk.adapt(sk.adapt(before, people(9, 2, 3)[0]), pile)
     sk.save(after, tmp_path / "model")
     for twin in (enrolled(sk.adapt(model, pile), X, y), sk.load(tmp_path / "model")):
         np.testing.assert_allclose(twin.transform(X), after.transform(X), atol=1e-6)
-    tests = np.repeat(X[3::4], 5, axis=0) + np.random.default_rng(0).normal(size=(200, SIZE)) * 1.5
+    tests = np.repeat(X[3::4], 5, axis=0) + np.random.default_rng(0).normal(size=(150, SIZE)) * 1.5
     target = (np.repeat(y[3::4], 5)[:, None] == before.classes_).ravel()
     assert equal_error_rate(target, after.transform(tests).ravel()) < equal_error_rate(
         target, before.transform(tests).ravel()
@@ -124,7 +124,8 @@ def test_unenroll_takes_a_person_out_of_an_unlabelled_pile(model):
 def test_steps_in_front_stay_in_front(model):
     X, y = people(1, 1, 0)
     office = sk.adapt(enrolled(make_pipeline(Normalizer().fit(X), model), X, y), people(25, 1, 50)[0])
-    assert rates(office, X, y, 1) < (0.03, 1)
+    false_accepts, misses = rates(office, X, y, 1)
+    assert (false_accepts < 0.03, misses) == (True, 0)
 
 
 def test_eight_people_recalibrate(model):

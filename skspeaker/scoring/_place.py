@@ -20,7 +20,8 @@ _UNDER_OWN = 3.2  # a sound that drowns the voice lets impostors come this many 
 _APART_RADII = (1.7, 2.2)  # two profiles this far apart are perhaps, and then surely, from different places
 _APART_SPREADS = (1.8, 2.4)  # the same for the gap between a speaker's scores on their nearest peers and on the rest
 _UNLIKE_SPREADS = (0.7, 1.5)  # the same for the gap between two speakers' mean impostor scores
-_UNRELATED_SPREADS = (2.4, 1.8)  # under the level at home: the scores of people who share no place
+_RELATED_SPREADS = (1.3, 1.8)  # under the level at home: the scores of people who surely, then perhaps, share a place
+_UNRELATED_SPREADS = (2.4, 1.8)  # the same for people who share none
 _OWN_SLACK = 0.7  # in spreads: what one speaker's few trials may exceed their place's by chance
 _NEAREST_SHARE = 0.15
 PEERS_TO_TRUST = 6  # with this many from the same place, no margin is left
@@ -103,10 +104,9 @@ class Evidence(NamedTuple):
             sums = np.cumsum(self.rows[order, 1])
             near, far = sums[sizes - 1] / sizes, (sums[-1] - sums[sizes - 1]) / (len(order) - sizes)
             best = np.argmax((near - far) * np.sqrt(sizes * (len(order) - sizes)))
-            apart = 1 - _ramp((near[best] - far[best]) / home.spread, *_APART_SPREADS)
-            weights[order[sizes[best] :]] *= 1 - apart * _ramp(
-                (home.level - far[best]) / home.spread, *_UNRELATED_SPREADS
-            )
+            above, below = (home.level - np.array([near[best], far[best]])) / home.spread
+            apart = _ramp(above, *_RELATED_SPREADS) * _ramp(below, *_UNRELATED_SPREADS)
+            weights[order[sizes[best] :]] *= 1 - apart * (1 - _ramp(below - above, *_APART_SPREADS))
         return weights
 
     def sums(self, home: Home) -> NDArray[np.float64]:
