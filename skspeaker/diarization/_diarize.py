@@ -74,15 +74,10 @@ def diarize(model: BaseEstimator, recording: Any, *, n_speakers: int | None = No
     Examples
     --------
     >>> import numpy as np
-    >>> from skspeaker import CosineScorer, FramePooler, MFCCTransformer, load_audio
-    >>> from sklearn.pipeline import make_pipeline
-    >>> from sklearn.preprocessing import StandardScaler
-    >>> from skspeaker.datasets import make_voices
-    >>> voices = make_voices(8, random_state=0)
-    >>> model = make_pipeline(MFCCTransformer(), FramePooler(), StandardScaler(), CosineScorer())
-    >>> model = model.fit(voices.data, voices.target)
-    >>> (ann, rate), (bob, _) = load_audio(voices.data[0]), load_audio(voices.data[3])
-    >>> diarize(model, (np.concatenate([ann, bob, ann]), rate)).speaker
+    >>> from skspeaker import load_audio, load_pretrained
+    >>> from skspeaker.datasets import load_voices
+    >>> call = np.concatenate([load_audio(clip)[0] for clip in load_voices("guests").data[[0, 6, 1]]])
+    >>> diarize(load_pretrained(), (call, 16000)).speaker
     array([0, 1, 0])
     """
     check_number(SimpleNamespace(n_speakers=n_speakers, title="diarize"), "n_speakers", 1, integer=True, also=(None,))

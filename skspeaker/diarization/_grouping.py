@@ -16,8 +16,10 @@ from skspeaker.diarization._vectors import Labels, Vectors, membership, numbered
 _AT_ONCE = 2000  # rows in one tree, whose memory is quadratic
 _BLOCK = 512
 _CUTS = 40
-_ONE_VOICE = 0.75  # the likeness from which two groups are one person, as in `_voices`
-_BELONGS = 0.62  # of the usual cosine with a nearest neighbour: the least with one's own group
+_ONE_VOICE = 0.7  # of the way from strangers to a perfect match: from there, two groups are one person,
+_BELONGS = 0.45  # and from there a row belongs to a group
+_MOST_SHARED = 0.75  # groups that are more alike than this are no strangers, whatever the line
+_FEW = 3
 _ROUNDS = 3
 
 
@@ -73,27 +75,46 @@ def _reassigned(vectors: Vectors, labels: Labels, least_cosine: float) -> Labels
     return numbered(moved)
 
 
-def _merged(vectors: Vectors, labels: Labels, usual: float) -> Labels:
+def _voices(vectors: Vectors, labels: Labels, usual: float) -> Vectors:
+    """A row for each group, whose product with another is their likeness, as in `_voices.py`."""
+    sums, sizes = membership(labels) @ vectors, np.bincount(labels)
+    within = (np.vecdot(sums, sums) - sizes + 2 * usual) / (sizes * (sizes - 1) + 2)
+    sums /= (sizes * np.sqrt(np.maximum(within, usual / 4)))[:, None]
+    return sums
+
+
+def _from_strangers(voices: Vectors, share: float) -> float:
+    """This share of the way from the likeness of strangers in this place to 1. A few groups say little of them."""
+    some = voices[:: len(voices) // _BLOCK + 1]
+    likeness = np.median((some @ some.T)[np.triu_indices(len(some), 1)]) if len(some) > 1 else 0
+    strangers = float(np.clip(likeness, 0, _MOST_SHARED)) * len(voices) / (len(voices) + _FEW)
+    return strangers + share * (1 - strangers)
+
+
+def _merged(vectors: Vectors, labels: Labels, usual: float, least_cosine: float) -> Labels:
     """Join groups that are one another's likest, while they seem one voice."""
     while labels.max() > 0:
-        sums, sizes = membership(labels) @ vectors, np.bincount(labels)
-        within = (np.vecdot(sums, sums) - sizes + 2 * usual) / (sizes * (sizes - 1) + 2)
-        sums /= (sizes * np.sqrt(np.maximum(within, usual / 4)))[:, None]
-        (partners, likeness), groups = nearest(sums), np.arange(len(sizes))
-        if not (joins := (partners[partners] == groups) & (likeness >= _ONE_VOICE)).any():
+        voices, sizes = _voices(vectors, labels, usual), np.bincount(labels)
+        (partners, likeness), groups = nearest(voices), np.arange(len(sizes))
+        needed = np.where(sizes + sizes[partners] == 2, least_cosine / usual, _from_strangers(voices, _ONE_VOICE))
+        if not (joins := (partners[partners] == groups) & (likeness >= needed)).any():
             break
         labels = numbered(np.where(joins, np.minimum(groups, partners), groups))[labels]
     return labels
 
 
-def group_vectors(vectors: Vectors, neighbours: NDArray[np.float32], least_cosine: float = -1) -> Labels:
-    """Each row's speaker. `neighbours` holds each one's cosine with its nearest."""
+def group_vectors(vectors: Vectors, neighbours: NDArray[np.float32], accepted: float = -1) -> Labels:
+    """Each row's speaker, given its cosine with its nearest, and the cosine at which the model accepts a pair."""
     labels = np.zeros(len(vectors), np.intp)
     for rows in _parts(vectors, np.arange(len(vectors))):
         labels[rows] = _best_cut(vectors[rows]) + labels.max() + 1
-    labels, least_cosine = numbered(labels), max(least_cosine, _BELONGS * float(np.median(neighbours)), 1e-3)
+    labels, near = numbered(labels), max(float(np.median(neighbours)), 1e-3)
+    # The model is cautious about a place that it does not know. It yields once a fifth of the rows have a match.
+    accepted -= 4 * max(float(np.quantile(neighbours, 0.8)) - accepted, 0)
+    least_cosine = max(near * _from_strangers(_voices(vectors, labels, near), _BELONGS), accepted)
     for _ in range(_ROUNDS):
-        labels = _reassigned(vectors, _merged(vectors, labels, least_cosine / _ONE_VOICE), least_cosine)
+        merged = _merged(vectors, labels, max(near, least_cosine), least_cosine)
+        labels = _reassigned(vectors, merged, least_cosine)
     return labels
 
 

@@ -59,18 +59,13 @@ class Listener:
 
     Examples
     --------
-    >>> from sklearn.pipeline import make_pipeline
-    >>> from sklearn.preprocessing import StandardScaler
-    >>> from skspeaker import WCCN, CalibratedVerifier, CosineScorer, FramePooler, MFCCTransformer, enroll
-    >>> from skspeaker.datasets import make_voices
-    >>> background, staff = make_voices(30, seconds=3, random_state=0), make_voices(2, random_state=1)
-    >>> system = make_pipeline(MFCCTransformer(24), FramePooler(), StandardScaler(), WCCN(), CosineScorer())
-    >>> model = CalibratedVerifier(system, false_accept_rate=0.05, random_state=0)
-    >>> model = model.fit(background.data, background.target)
-    >>> samples, rate = load_audio(staff.data[2])
-    >>> listener = Listener(enroll(model, staff.data[:2], ["ann", "ann"]), "ann", rate)
-    >>> [listener.feed(second) for second in samples.reshape(-1, rate)]
-    [None, None, True, True]
+    >>> from skspeaker import enroll, load_pretrained
+    >>> from skspeaker.datasets import load_voices
+    >>> guests = load_voices("guests")
+    >>> listener = Listener(enroll(load_pretrained(), guests.data[6:8], ["bob"] * 2), "bob", 16000)
+    >>> samples, _ = load_audio(guests.data[8])
+    >>> listener.feed(samples[:8000]), listener.feed(samples[8000:])
+    (None, True)
     """
 
     def __init__(self, model: BaseEstimator, claim: Any, sample_rate: int) -> None:

@@ -1,28 +1,44 @@
 """When each enrolled person speaks."""
 
 import math
+from collections.abc import Iterator
 from itertools import batched
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from skspeaker.audio import Turns, as_recording, detected
+from skspeaker.audio import Detected, Regions, Turns, as_recording, detected
 from skspeaker.diarization._diarize import find_turns
-from skspeaker.diarization._vectors import membership
-from skspeaker.diarization._windows import blaming, excerpts
-from skspeaker.verifier import Chain, take
+from skspeaker.diarization._vectors import Labels
+from skspeaker.diarization._windows import blaming, excerpts, joined
+from skspeaker.verifier import Chain, group_rows, take
 
 _PIECE_SECONDS = 8  # a longer turn is judged in parts, in case it holds a change that was missed
-_TRUSTED_SECONDS = 4  # a piece this long counts as much for itself as its voice's other speech does
+_SAMPLE_SECONDS = 16  # of a voice; more adds little
+_DECISIVE = math.log(100)  # a piece's own likelihood ratio overrules its voice's from here
+_LEAST_SECONDS = 2  # provided that it is this long
 _BATCH = 64
+
+
+def _with_samples(recording: Detected, pieces: Regions, voices: Labels) -> Iterator[Detected]:
+    """Each piece, and then for each voice its longest pieces as one recording."""
+    seconds, chosen = np.diff(pieces)[:, 0], np.zeros(len(pieces), bool)
+    for rows in group_rows(voices)[1]:
+        longest = rows[np.argsort(-seconds[rows], kind="stable")]
+        chosen[longest] = np.cumsum(seconds[longest]) - seconds[longest] < _SAMPLE_SECONDS
+    samples: list[list[Detected]] = [[] for _ in range(voices.max() + 1)]
+    for piece, voice, is_chosen in zip(excerpts(recording, pieces), voices, chosen, strict=True):
+        samples[voice] += [piece] if is_chosen else []
+        yield piece
+    yield from map(joined, samples)
 
 
 def track(model: BaseEstimator, recording: Any) -> Turns:
     """Find when each enrolled person speaks in one recording.
 
-    The turns of `diarize` are named at the threshold of `identify`. A short turn is judged mostly by the other turns
-    of the same voice. Overlapping speech goes to one person.
+    Each voice that `diarize` finds is named as `identify` would name its longest turns together, so short turns are
+    found too. A turn that is plainly someone else's is judged alone. Overlapping speech goes to one person.
 
     Parameters
     ----------
@@ -39,18 +55,13 @@ def track(model: BaseEstimator, recording: Any) -> Turns:
     Examples
     --------
     >>> import numpy as np
-    >>> from sklearn.pipeline import make_pipeline
-    >>> from sklearn.preprocessing import StandardScaler
-    >>> from skspeaker import WCCN, CalibratedVerifier, CosineScorer, FramePooler, MFCCTransformer, enroll, load_audio
-    >>> from skspeaker.datasets import make_voices
-    >>> background, staff = make_voices(30, seconds=3, random_state=0), make_voices(2, seconds=8, random_state=1)
-    >>> system = make_pipeline(MFCCTransformer(24), FramePooler(), StandardScaler(), WCCN(), CosineScorer())
-    >>> model = CalibratedVerifier(system, false_accept_rate=0.05, random_state=0)
-    >>> model = model.fit(background.data, background.target)
-    >>> (ann, rate), (stranger, _) = load_audio(staff.data[0]), load_audio(staff.data[3])
-    >>> office = enroll(model, [(ann[: 4 * rate], rate)], ["ann"])
-    >>> track(office, (np.concatenate([stranger, ann[4 * rate :]]), rate)).speaker
-    array([None, 'ann'], dtype=object)
+    >>> from skspeaker import enroll, load_audio, load_pretrained
+    >>> from skspeaker.datasets import load_voices
+    >>> guests = load_voices("guests")
+    >>> office = enroll(load_pretrained(), guests.data[6:9], ["bob"] * 3)
+    >>> call = np.concatenate([load_audio(guests.data[row])[0] for row in (0, 9)])
+    >>> track(office, (call, 16000)).speaker
+    array([None, 'bob'], dtype=object)
     """
     chain, recording = Chain.fitted(model), as_recording(recording)
     models = chain.verifier._enrolled_models()
@@ -61,14 +72,12 @@ def track(model: BaseEstimator, recording: Any) -> Turns:
             return turns
         edges = [np.linspace(t.start, t.end, math.ceil((t.end - t.start) / _PIECE_SECONDS) + 1) for t in turns]
         pieces = np.concatenate([np.column_stack([times[:-1], times[1:]]) for times in edges])
-        parts = []
-        for batch in batched(excerpts(heard, pieces), _BATCH, strict=False):
+        turn, parts = np.repeat(np.arange(len(turns)), [len(times) - 1 for times in edges]), []
+        for batch in batched(_with_samples(heard, pieces, turns.speaker[turn]), _BATCH, strict=False):
             parts.append(chain.score(items := chain.represent(list(batch)), models))
-    turn, seconds = np.repeat(np.arange(len(turns)), [len(times) - 1 for times in edges]), np.diff(pieces)
-    scores, voices = np.concatenate(parts), membership(turns.speaker[turn], seconds[:, 0])
-    # A mean of an impostor's scores varies less than one of them, so the threshold holds for it too.
-    usual = (voices @ scores / (voices @ seconds))[turns.speaker[turn]]
-    scores = usual + (scores - usual) * seconds / (seconds + _TRUSTED_SECONDS)
+    (own, of_voices), seconds = np.split(np.concatenate(parts), [len(pieces)]), np.diff(pieces)
+    decisive = (seconds >= _LEAST_SECONDS) & ((own < -_DECISIVE) | (own > threshold + _DECISIVE))
+    scores = np.where(decisive, own, of_voices[turns.speaker[turn]])
     best, top = scores.argmax(axis=1), scores.max(axis=1)
     best[(top < threshold) | ~chain.verifier._screen(take(items, slice(0)), models)[best]] = -1
     heads = np.flatnonzero(np.r_[True, (np.diff(turn) != 0) | (np.diff(best) != 0)])

@@ -1,6 +1,6 @@
 """Short stretches of one recording, as recordings of their own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 import numpy as np
@@ -27,6 +27,13 @@ def excerpt(samples: Samples, rate: int, speech: Regions) -> Detected:
     seconds = len(samples) / rate
     inside = np.clip(speech[(speech[:, 1] > 0) & (speech[:, 0] < seconds)], 0, seconds)
     return Detected((samples, rate), seconds=seconds, speech=inside if len(inside) else np.array([[0, seconds]]))
+
+
+def joined(parts: Sequence[Detected]) -> Detected:
+    """Excerpts of one recording, end to end."""
+    starts = np.cumsum([0] + [part.seconds for part in parts[:-1]])
+    speech = np.concatenate([part.speech + start for part, start in zip(parts, starts, strict=True)])
+    return excerpt(np.concatenate([part.path[0] for part in parts]), parts[0].path[1], speech)
 
 
 def excerpts(recording: Detected, spans: Regions) -> Iterator[Detected]:

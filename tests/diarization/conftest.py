@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -8,9 +9,13 @@ from skspeaker.datasets import make_voices
 
 
 @pytest.fixture(scope="session")
-def model():
+def background():
+    return make_voices(30, seconds=3, random_state=0)
+
+
+@pytest.fixture(scope="session")
+def model(background):
     """Small and quick, and good enough for made voices."""
-    background = make_voices(30, seconds=3, random_state=0)
     steps = sk.MFCCTransformer(24), sk.FramePooler(), StandardScaler(), sk.WCCN(), sk.CosineScorer()
     verifier = sk.CalibratedVerifier(make_pipeline(*steps), false_accept_rate=0.05, random_state=0)
     return verifier.fit(background.data, background.target)
@@ -24,9 +29,10 @@ def people():
 
 
 @pytest.fixture(scope="session")
-def office(model, people):
-    """Ann and Bob, from speech that `talk` never reaches."""
-    return sk.enroll(model, [(people[name][-32_000:], 8000) for name in ("ann", "bob")], ["ann", "bob"])
+def office(model, background, people):
+    """Ann and Bob, from speech that `talk` never reaches. `fit` enrols them, so no margin for a new place applies."""
+    X = [*background.data, *((people[name][-32_000:], 8000) for name in ("ann", "bob"))]
+    return sk.unenroll(clone(model).fit(X, [*background.target, "ann", "bob"]), np.unique(background.target))
 
 
 @pytest.fixture(scope="session")

@@ -36,6 +36,12 @@ def test_many_rows_are_grouped_in_parts_and_without_a_threshold(monkeypatch):
     assert adjusted_rand_score(y, sk.SpeakerClustering(sk.CosineScorer().fit(X, y)).fit_predict(X)) == 1
 
 
+def test_a_line_that_everyone_shares_joins_nobody():
+    X, y = folder([5] * 20)
+    X += 2 * np.random.default_rng(2).normal(size=128)
+    assert adjusted_rand_score(y, sk.SpeakerClustering(sk.CosineScorer().fit(X, y)).fit_predict(X)) == 1
+
+
 def test_copies_of_one_recording_are_one_speaker(cosine):
     assert sk.SpeakerClustering(cosine).fit(np.ones((9, 128))).n_speakers_ == 1
 
@@ -55,7 +61,8 @@ def test_folding_a_supervector_keeps_its_cosines(rng):
     np.testing.assert_allclose(folded @ folded.T, vectors @ vectors.T, atol=0.08)
 
 
-def test_recordings_through_clone_pickle_and_a_file(model, people, tmp_path):
+def test_recordings_through_clone_pickle_and_a_file(model, background, people, tmp_path):
+    model = clone(model.estimator).fit(background.data, background.target)
     X = [(part, 8000) for samples in people.values() for part in np.split(samples, 4)]
     fitted = clone(sk.SpeakerClustering(model)).fit(X)
     assert fitted.labels_.tolist() == [0] * 4 + [1] * 4 + [2] * 4
