@@ -1,29 +1,22 @@
-"""Train, enrol, score and print the equal error rate.
+"""Verify a voice with no data, or train on a folder of your own.
 
-python examples/quickstart.py            on synthetic voices
-python examples/quickstart.py FOLDER     on FOLDER/<speaker>/[<session>/]<file>
+python examples/quickstart.py            verify real speech that comes with the package
+python examples/quickstart.py FOLDER     train, and print the equal error rate, on FOLDER/<speaker>/[<session>/]<file>
 """
 
 import sys
 
-import numpy as np
+from skspeaker import SpeakerKFold, eer_scorer, enroll, load_pretrained, make_msheq_system, verify
+from skspeaker.datasets import load_folder, load_voices
 
-from skspeaker import SpeakerKFold, eer_scorer, enroll, make_msheq_system
-from skspeaker.datasets import load_folder, make_voices
-
-voices = load_folder(sys.argv[1]) if len(sys.argv) > 1 else make_voices(n_speakers=40, random_state=0)
-X, y = voices.data, voices.target
-
-# Train on half of the speakers. The system never hears the others until they are enrolled.
-train, rest = next(SpeakerKFold(2).split(X, y))
-system = make_msheq_system(random_state=0).fit(X[train], y[train])
-
-# Enrol each of the others from one recording, and ask who speaks in another.
-names, first = np.unique(y[rest], return_index=True)
-office = enroll(system, X[rest[first]], names)
-call = np.setdiff1d(rest, rest[first])[-1:]
-if len(call):
-    print(f"A recording of {y[call][0]} is most like {office.predict(X[call])[0]}, of {len(names)} enrolled.")
-
-# The scorer makes every trial that crosses sessions.
-print(f"EER: {-eer_scorer(system, X[rest], y[rest]):.1%}")
+if len(sys.argv) < 2:
+    guests = load_voices("guests")  # six clips of each of four people, whom the model has not heard
+    office = enroll(load_pretrained(), guests.data[:2], ["ann", "ann"])
+    accepted, scores = verify(office, guests.data[[2, 6]], ["ann", "ann"], return_scores=True)
+    for who, passed, score in zip(("Ann", "Another woman"), accepted, scores, strict=True):
+        print(f"{who} claims to be Ann: {'accepted' if passed else 'rejected'}, with a score of {score:.1f}")
+else:
+    voices = load_folder(sys.argv[1])
+    train, test = next(SpeakerKFold(2).split(voices.data, voices.target))  # no speaker is on both sides
+    system = make_msheq_system(random_state=0).fit(voices.data[train], voices.target[train])
+    print(f"EER: {-eer_scorer(system, voices.data[test], voices.target[test]):.1%}")

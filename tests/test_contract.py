@@ -55,8 +55,9 @@ def model(request, voices):
     return clone(SYSTEMS[request.param]).fit(voices.data, voices.target)
 
 
-def close(a, b):
-    np.testing.assert_allclose(a, b, rtol=1e-4, atol=1e-4)
+def close(a, b, model=None):
+    """`make_verifier` rounds its vectors to 16 bits."""
+    np.testing.assert_allclose(a, b, rtol=1e-4, atol=5e-3 if isinstance(model, sk.CalibratedVerifier) else 1e-4)
 
 
 def test_the_systems_cover_every_estimator():
@@ -115,8 +116,11 @@ def test_a_score_depends_on_no_batch_and_on_nobody_else(model, staff):
     office = sk.enroll(model, staff.data[::3], staff.target[::3])
     scores = office.transform(staff.data)
     assert scores.shape == (12, 4)
-    close(office.transform(staff.data[::-1]), scores[::-1])
-    close(sk.enroll(model, staff.data[3:4], staff.target[3:4]).transform(staff.data[5:6]), scores[5:6, 1:2])
+    close(office.transform(staff.data[::-1]), scores[::-1], model)
+    # A calibrated model learns the place from the others.
+    alone = sk.unenroll(office, staff.target[[0, 6, 9]]) if isinstance(model, sk.CalibratedVerifier) else office
+    expected = alone.transform(staff.data[5:6])[:, alone.classes_ == staff.target[3]]
+    close(sk.enroll(model, staff.data[3:4], staff.target[3:4]).transform(staff.data[5:6]), expected, model)
     np.testing.assert_array_equal(office.predict(staff.data), office.classes_[scores.argmax(axis=1)])
 
 
@@ -125,10 +129,11 @@ def test_every_way_to_score_a_pair_agrees(model, staff):
     rows, columns = np.array([7, 1, 7, 11, 2]), np.array([3, 0, 1, 3, 2])
     expected, names = office.transform(staff.data)[rows, columns], office.classes_[columns]
     ids = np.array([recording.id for recording in staff.data])
-    close(sk.score_trials(office, staff.data, Trials(names, ids[rows])), expected)
-    close(sk.score_trials(model, staff.data, Trials(ids[3 * columns], ids[rows])), expected)
-    close(sk.compare(model, staff.data[3 * columns], staff.data[rows]), expected)
-    close(sk.verify(office, staff.data[rows], names, threshold=0, return_scores=True)[1], expected)
+    close(sk.score_trials(office, staff.data, Trials(names, ids[rows])), expected, model)
+    close(sk.verify(office, staff.data[rows], names, threshold=0, return_scores=True)[1], expected, model)
+    alone = np.hstack([sk.enroll(model, [first], ["x"]).transform(staff.data) for first in staff.data[::3]])
+    close(sk.score_trials(model, staff.data, Trials(ids[3 * columns], ids[rows])), alone[rows, columns], model)
+    close(sk.compare(model, staff.data[3 * columns], staff.data[rows]), alone[rows, columns], model)
 
 
 def test_appending_equals_enrolling_at_once(model, staff):
@@ -136,7 +141,7 @@ def test_appending_equals_enrolling_at_once(model, staff):
     first[9:] = False
     grown = sk.enroll(model, staff.data[first], staff.target[first])
     grown = sk.enroll(grown, staff.data[~first], staff.target[~first], append=True)
-    close(grown.transform(staff.data), sk.enroll(model, staff.data, staff.target).transform(staff.data))
+    close(grown.transform(staff.data), sk.enroll(model, staff.data, staff.target).transform(staff.data), model)
 
 
 def test_an_enrolled_copy_is_independent_of_the_original(model, voices, staff):

@@ -3,6 +3,7 @@
 import re
 import runpy
 import sys
+from collections import Counter
 from pathlib import Path
 
 import matplotlib
@@ -13,7 +14,7 @@ import soundfile
 
 import skspeaker
 from skspeaker import load_audio
-from skspeaker.datasets import make_voices, read_scores
+from skspeaker.datasets import load_voices, make_voices, read_scores
 from skspeaker.metrics import equal_error_rate
 
 matplotlib.use("agg")
@@ -21,12 +22,16 @@ ROOT = Path(__file__).parents[1]
 PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if "```python" in page.read_text()]
 
 
+def write(recording, *parts, end=None):
+    (path := Path(*parts)).parent.mkdir(parents=True, exist_ok=True)
+    samples, rate = load_audio(recording)
+    soundfile.write(path, samples[: end and end * rate], rate)
+    return path
+
+
 def write_folder(folder, voices):
     for recording, speaker in zip(voices.data, voices.target, strict=True):
-        path = Path(folder, speaker, recording.meta["session"], f"{recording.id}.wav")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        soundfile.write(path, *load_audio(recording))
-        yield path
+        yield write(recording, folder, speaker, recording.meta["session"], f"{recording.id}.wav")
 
 
 @pytest.fixture(autouse=True)
@@ -47,17 +52,17 @@ def run(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_snippets_run_in_order(page, staff, capsys):
+def test_a_pages_snippets_run_in_order(page, capsys):
     text = page.read_text()
     if '"background"' in text:  # the folders that the guides speak of
-        list(write_folder("background", make_voices(27, seconds=2, random_state=0)))
-        for path, name in zip(
-            write_folder("people", staff), np.repeat(["alice", "bob", "carol", "dave"], 3), strict=True
-        ):
-            session = int(path.parent.name)
-            copy = Path(f"staff/{name}/{session}.wav" if session < 2 and name < "c" else f"{name}{session}.wav")
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(path.read_bytes())
+        background, guests = load_voices("background"), load_voices("guests")
+        several = [name for name, count in Counter(background.target).items() if count > 3][:27]
+        for recording, name in zip(background.data, background.target, strict=True):
+            if name in several and recording.file.endswith("0.opus"):
+                write(recording, "background", name, recording.meta["session"], "0.wav", end=3)
+        for name, clips in zip(["alice", "carol", "bob", "dave"], guests.data.reshape(4, 6), strict=True):
+            for number, clip in enumerate(clips[:3]):
+                write(clip, f"staff/{name}/{number}.wav" if number < 2 and name < "c" else f"{name}{number}.wav")
     namespace = {}
     for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(compile(snippet, page.name, "exec"), namespace)
@@ -80,7 +85,8 @@ def percentages(output):
 
 def test_quickstart(run, voices):
     list(write_folder("voices", voices))
-    assert max(percentages(run("quickstart.py") + run("quickstart.py", "voices"))) < 30
+    assert re.findall(r"accepted|rejected", run("quickstart.py")) == ["accepted", "rejected"]
+    assert max(percentages(run("quickstart.py", "voices"))) < 30
 
 
 def test_grid_search(run):

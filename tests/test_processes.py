@@ -88,14 +88,12 @@ def test_a_fork_does_not_wait_for_threads_that_it_lacks():
 def test_every_backend_gives_the_same_scores(backend):
     voices = make_voices(6, n_sessions=2, n_recordings=3, seconds=1.2, random_state=0)
 
-    def scores(n_jobs):
-        system = make_pipeline(sk.MFCCTransformer(n_jobs=n_jobs), sk.UBMAdapter(4, random_state=0, n_jobs=n_jobs))
-        return system.fit(voices.data, voices.target).transform(voices.data)
-
+    system = make_pipeline(sk.MFCCTransformer(), sk.UBMAdapter(4, random_state=0)).fit(voices.data, voices.target)
+    expected = system.transform(voices.data)
     if not isinstance(backend, str):
         backend = joblib.Parallel(backend=backend)._backend
-    with joblib.parallel_config(backend):
-        np.testing.assert_array_equal(scores(2), scores(1))
+    with joblib.parallel_config(backend, n_jobs=2):
+        np.testing.assert_array_equal(system.transform(voices.data), expected)
 
 
 WRITER = """

@@ -5,6 +5,7 @@ import pytest
 import soundfile
 import soxr
 from matplotlib.figure import Figure
+from sklearn.base import clone
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 import skspeaker as sk
@@ -61,8 +62,9 @@ def test_a_large_corpus_is_trained_on_a_sample_and_enrolled_whole(voices, monkey
     batched = model.fit(voices.data, voices.target).transform(voices.data[:2])
     monkeypatch.undo()
     np.testing.assert_allclose(
-        batched, sk.enroll(model, voices.data, voices.target).transform(voices.data[:2]), atol=1e-3
+        batched, clone(model).fit(voices.data, voices.target).transform(voices.data[:2]), atol=1e-3
     )
+    assert batched.shape == (2, 12)
     with pytest.raises(sk.RecordingError, match=r"recording 36\)"):
         model.fit([*voices.data, "gone.wav"], [*voices.target, "z"])
 
@@ -88,8 +90,7 @@ def test_people_whom_fit_heard_are_recognised_under_any_name(voices):
     model = sk.make_verifier(0.1, random_state=0).fit(voices.data, voices.target)
     first, second, names = voices.data[::3], voices.data[1::3], [f"alias{k}" for k in range(12)]
     assert sk.verify(sk.enroll(model, first, names), second, names).all()
-    assert (sk.compare(model, first, second) >= model.threshold_).all()
-    assert (sk.compare(model, first, np.roll(second, 2)) >= model.threshold_).mean() < 0.2
+    assert sk.compare(model, first, second).min() > sk.compare(model, first, np.roll(second, 2)).max()
 
 
 @pytest.mark.parametrize("display", [DetCurveDisplay, ScoreDistributionDisplay])
@@ -115,7 +116,7 @@ def test_the_papers_system_on_real_telephone_speech(shared):
                 "features",
                 FeatureUnion([("mfcc", sk.MFCCTransformer(n_jobs=-1)), ("macv", sk.MACVTransformer(n_jobs=-1))]),
             ),
-            ("vad", sk.VADTransformer()),
+            ("vad", sk.VADTransformer(method="energy")),
             ("heq", sk.HEQTransformer(mode="modified_segmental", segment_seconds=10)),
             ("ubm", sk.UBMAdapter(n_components=128, random_state=0)),
             ("tnorm", sk.TNormScorer()),

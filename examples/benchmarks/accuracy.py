@@ -1,17 +1,17 @@
-"""The accuracy figures: python examples/benchmarks/accuracy.py {verifier,neural,parts,small} CORPUS [SEED ...]"""
+"""The accuracy figures: python examples/benchmarks/accuracy.py {verifier,fusion,parts,small} CORPUS [SEED ... | ENCODER]"""
 
 import resource
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
-import channels
 import numpy as np
 from corpus import Corpus
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.preprocessing import Normalizer
 
 import skspeaker as sk
 from skspeaker.metrics import cllr, min_cllr
@@ -27,30 +27,11 @@ def eers(corpus, scores):
     return f"EER {corpus.eer(scores):.2f}% ({halves})"
 
 
-def degraded(audio, channel):
-    rng = np.random.default_rng(0)
-    return np.array([replace(r, path=(channel(*r.path, rng), r.path[1])) for r in audio], dtype=object)
-
-
-def conditions(corpus, model, clean_scores):
-    """Short tests, shared backgrounds and unseen channels."""
-    audio = [[replace(r, path=sk.load_audio(r)) for r in part.data] for part in (corpus.enroll, corpus.test)]
-    at_one_percent = np.quantile(clean_scores[~corpus.trials.target], 0.99)
-    scores = corpus.scores(model, audio[0], degraded(audio[1], lambda samples, rate, rng: samples[: 3 * rate]))
-    print(f"3 s tests: EER {corpus.eer(scores):.2f}%, {rates(corpus, scores, model.threshold_)}")
-    shared = (channels.in_white_noise, channels.in_pink_noise, channels.in_hum, channels.in_buzz)
-    for channel in (*shared, channels.through_new_channel):
-        enrolments, tests = (degraded(part, channel) for part in audio)
-        scores = corpus.scores(model, enrolments, tests)
-        print(f"{channel.__name__}: EER {corpus.eer(scores):.2f}%, {rates(corpus, scores, model.threshold_)};", end=" ")
-        print(f"at the threshold of 1% on clean trials, {rates(corpus, scores, at_one_percent)}")
-    speakers = np.concatenate([corpus.enroll.target, corpus.test.target])
-    local = np.isin(speakers, corpus.trials.enroll[corpus.halves["tuning"]])
-    again = sk.CalibratedVerifier(FrozenEstimator(model), false_accept_rate=0.01, random_state=0, n_jobs=-1)
-    again.fit(np.concatenate([enrolments, tests])[local], speakers[local])
-    other = corpus.halves["other"]
-    print(f"new channels, other half: {rates(corpus, scores, model.threshold_, other)}; recalibrated on the", end=" ")
-    print(f"tuning half: {rates(corpus, corpus.scores(again, enrolments, tests), again.threshold_, other)}")
+def first_seconds(recording, seconds):
+    """From where the speech begins."""
+    samples, rate = sk.load_audio(recording)
+    start = int(sk.detect_speech((samples, rate))[0, 0] * rate)
+    return replace(recording, path=(samples[start : start + seconds * rate], rate))
 
 
 def verifier(corpus, seeds):
@@ -66,7 +47,10 @@ def verifier(corpus, seeds):
         )
         print(rates(corpus, scores, model.threshold_), flush=True)
         if seed == 0:
-            conditions(corpus, model, scores)
+            sk.save(model, f"{corpus.name}.skspeaker")  # for places.py
+            print(f"  {Path(f'{corpus.name}.skspeaker').stat().st_size / 1e6:.1f} MB;", end=" ")
+            short = corpus.scores(model, tests=[first_seconds(recording, 3) for recording in corpus.test.data])
+            print(f"3 s tests: EER {corpus.eer(short):.2f}%, {rates(corpus, short, model.threshold_)}", flush=True)
 
 
 def parts(corpus):
@@ -96,24 +80,11 @@ def parts(corpus):
         print(f"{name}: {eers(corpus, corpus.scores(corpus.fit(clone(variant))))}", flush=True)
 
 
-def neural(corpus, seeds):
-    from resemblyzer import VoiceEncoder, preprocess_wav
-
-    encoder, known = VoiceEncoder("cpu", verbose=False), {}
-
-    def embed(samples, rate):  # remembered, because every seed and fold asks again
-        key = hash(samples.tobytes())
-        if key not in known:
-            known[key] = encoder.embed_utterance(preprocess_wav(samples, rate))
-        return known[key]
-
-    step = sk.EmbeddingTransformer(embed)
-    print(f"Resemblyzer, cosine: {eers(corpus, corpus.scores(corpus.fit(make_pipeline(step, sk.CosineScorer()))))}")
-    system = make_pipeline(step, StandardScaler(), sk.ScoreNormalizer(sk.CosineScorer()))
-    print(f"Resemblyzer, centred, AS-norm: {eers(corpus, corpus.scores(corpus.fit(system)))}", flush=True)
-    for seed in seeds:
-        fused = sk.FusedVerifier([("ours", sk.make_verifier(random_state=seed).estimator), ("neural", system)])
-        print(f"fused, seed {seed}: {eers(corpus, corpus.scores(corpus.fit(fused)))}", flush=True)
+def fusion(corpus, encoder):
+    """An encoder, and its average with the model that the job `verifier` saved, each in deviations of its impostors."""
+    models = [sk.load_pretrained(encoder), sk.load(f"{corpus.name}.skspeaker")]
+    neural, ours = (corpus.scores(model) / model.calibration_.home.spread for model in models)
+    print(f"the encoder: {eers(corpus, neural)}; ours: {eers(corpus, ours)}; fused: {eers(corpus, neural + ours)}")
 
 
 def small(corpus):
@@ -133,23 +104,13 @@ def small(corpus):
         draws = (draw(seed, 5) for seed in range(20))
         accuracy = [make(random_state=0).fit(X[train], y[train]).score(X[test], y[test]) for train, test in draws]
         print(f"five speakers, {make.__name__}: accuracy {np.mean(accuracy):.1%}", flush=True)
-    results = []
-    for train, _ in (draw(seed, 8) for seed in range(5)):
-        bare = [recording.path for recording in X[train]]
-        model, strangers = (sk.make_verifier(random_state=0).fit(bare, y[train]), X[~np.isin(y, y[train])][::10])
-        try:
-            accepted = f"{np.mean(model.transform(strangers) >= model.threshold_for(0.2)):.1%}"
-        except ValueError:
-            accepted = "no threshold"
-        results.append(f"({model.threshold_}, {accepted})")
-    print("eight speakers (threshold for 1%, strangers accepted at the threshold for 20%):", *results)
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    job, corpus, seeds = sys.argv[1], Corpus(sys.argv[2]), list(map(int, sys.argv[3:])) or range(3)
-    if job in ("verifier", "neural"):
-        {"verifier": verifier, "neural": neural}[job](corpus, seeds)
+    job, corpus = sys.argv[1], Corpus(sys.argv[2])
+    if job == "verifier":
+        verifier(corpus, list(map(int, sys.argv[3:])) or range(3))
     else:
-        {"parts": parts, "small": small}[job](corpus)
+        {"fusion": fusion, "parts": parts, "small": small}[job](corpus, *sys.argv[3:])

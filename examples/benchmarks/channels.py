@@ -15,19 +15,9 @@ def mixed(samples, sound, snr_db):
     return (samples + sound * samples.std() / sound.std() * 10 ** (-snr_db / 20)).astype(np.float32)
 
 
-def in_white_noise(samples, rate, rng):
-    return mixed(samples, rng.normal(size=len(samples)), 10)
-
-
 def in_pink_noise(samples, rate, rng):
     spectrum = np.fft.rfft(rng.normal(size=2**16)) / np.sqrt(np.arange(2**15 + 1) + 100)
     return mixed(samples, np.resize(np.fft.irfft(spectrum), len(samples)), 10)
-
-
-def in_hum(samples, rate, rng):
-    """50 Hz and its first nine overtones."""
-    phase = 2 * np.pi * 50 * np.arange(rate) / rate + rng.uniform(0, 2 * np.pi)
-    return mixed(samples, np.resize(sum(np.sin(k * phase) / k for k in range(1, 11)), len(samples)), 10)
 
 
 def in_buzz(samples, rate, rng):

@@ -1,7 +1,7 @@
 """The wrappers: normalisation, conditions, augmentation, fusion and calibration."""
 
 from skspeaker.scoring._adaptation import adapt
-from skspeaker.scoring._augmenter import Augmenter
+from skspeaker.scoring._augmenter import DEFAULT_RECIPES, Augmenter
 from skspeaker.scoring._calibrated import CalibratedVerifier
 from skspeaker.scoring._calibration import Calibration
 from skspeaker.scoring._cohort import Cohort

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
+from itertools import batched, compress
 from types import SimpleNamespace
 from typing import Any, Self, cast, override
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
@@ -21,7 +22,7 @@ from skspeaker.scoring._explanation import explain
 from skspeaker.scoring._hearing import Heard, hear, listen
 from skspeaker.scoring._local_cohort import LocalNormalizer, guess_speakers
 from skspeaker.scoring._normalization import NormalizedSpeaker
-from skspeaker.scoring._peers import PROBES, CalibratedSpeaker, Speakers, dismiss, introduce
+from skspeaker.scoring._peers import CalibratedSpeaker, Speakers, dismiss, introduce
 from skspeaker.scoring._place import NO_EVIDENCE, Home
 from skspeaker.verifier import (
     Chain,
@@ -41,6 +42,9 @@ from skspeaker.verifier import (
     take,
     training_sample,
 )
+
+_SPEAKERS_AT_ONCE = 256
+_FOLDS_AT_ONCE = 2  # each holds a copy of the training vectors
 
 
 def _bare(chain: Chain, keep_cohort: bool) -> tuple[Chain, Speakers]:
@@ -229,8 +233,8 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
             return self._fit_locally(frozen, X, y, cohort=False)._set_speakers({})._represent(X)
         X, heard, located = self._listen(self.estimator, X)
         trials = plan_trials(X, y, check_random_state(self.random_state), heard=located)
-        lack = shortfall(trials)
-        trials = replace(trials, verbose=self.verbose) if trials and not lack else None
+        lack, n_jobs = shortfall(trials), min(effective_n_jobs(self.n_jobs), _FOLDS_AT_ONCE)
+        trials = replace(trials, verbose=self.verbose, n_jobs=n_jobs) if trials and not lack else None
         self.estimator_, items, scores = Chain.fit(self.estimator, X, y, trials)
         margin = Chain.place_margin(self.estimator)
         self._keep(
@@ -311,15 +315,16 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         models = self._inner.speakers(items.items, groups, names, [old and old.model for old in olds])
         return list(map(CalibratedSpeaker, models, totals, strict=True))
 
-    def _own_scores(self, items: Heard, groups: Groups) -> NDArray[np.float64]:
-        """Each group's first recording on the model of its others."""
-        scores, several = np.full(len(groups), -np.inf), [k for k, group in enumerate(groups) if len(group) > 1]
-        if several:
-            blanks, positions = [None] * len(several), np.arange(len(several))
-            others = self._at_home(items, [groups[k][1:] for k in several], blanks, blanks)
-            scores[several] = self._ratios(
-                items[np.array([groups[k][0] for k in several])], others, (positions, positions)
+    def _own_scores(self, probes: Sequence[Heard | None]) -> Scores:
+        """For each speaker, the mean ratio of each of their probes on the model of the others."""
+        scores, several = np.full(len(probes), -np.inf), [k for k, each in enumerate(probes) if each and len(each) > 1]
+        for some in batched(several, _SPEAKERS_AT_ONCE, strict=False):
+            items, owners = join(take(probes, some)), np.repeat(range(len(some)), list(map(len, take(probes, some))))
+            rows, blanks = np.arange(len(owners)), [None] * len(owners)
+            others = self._at_home(
+                items, [rows[(owners == owners[row]) & (rows != row)] for row in rows], blanks, blanks
             )
+            scores[list(some)] = np.bincount(owners, self._ratios(items, others, (rows, rows))) / np.bincount(owners)
         return scores
 
     @override
@@ -329,13 +334,12 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         speakers = self._at_home(items, groups, names, olds)
         if not (home := self._home):
             return speakers
-        for k, (group, old, own) in enumerate(zip(groups, olds, self._own_scores(items, groups).tolist(), strict=True)):
-            profile = items.profiles[group].mean(axis=0)
-            if old and old.profile is not None:
-                share = old.seconds / speakers[k].seconds if 0 < speakers[k].seconds < math.inf else 0.5
-                profile, own = profile + np.float32(share) * (old.profile - profile), max(own, old.own_score)
-            speakers[k] = speakers[k]._replace(profile=profile, own_score=own).corrected(home)
-        return speakers
+        speakers = [
+            each.hearing(items, group, old, probes=name is not None)
+            for each, group, name, old in zip(speakers, groups, names, olds, strict=True)
+        ]
+        own = self._own_scores([each.probes for each in speakers]).tolist()
+        return [each._replace(own_score=score).corrected(home) for each, score in zip(speakers, own, strict=True)]
 
     @override
     def _named_models(self, items: Heard, y: Names, olds: Speakers) -> Speakers:
@@ -345,16 +349,7 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
     @override
     def _joined(self, enrolled: Speakers, items: Heard, y: Names) -> Speakers:
         new = super()._named_models(items, y, enrolled)
-        if not (home := self._home):
-            return enrolled | new
-        for name, group in zip(new, group_rows(y)[1], strict=True):
-            old = enrolled.get(name)
-            parts = [
-                items.kept(group[np.argsort(items.speech[group] < self.min_seconds, kind="stable")[:PROBES]]),
-                old and old.probes,
-            ]
-            new[name] = new[name]._replace(probes=join([part for part in parts if part])[:PROBES])
-        return introduce(home, self._ratios, enrolled, new)
+        return introduce(self._home, self._ratios, enrolled, new) if self._home else enrolled | new
 
     @override
     def _dismiss(self, gone: Collection[Name]) -> None:

@@ -77,7 +77,7 @@ def calibrate(
     ratios = columns @ weights + offset
     impostors = np.sort(ratios[hard_trials(trials, scores) & ~target])
     level = float(np.quantile(impostors, 0.99, method="higher"))
-    home = Home.of(level, float(ratios[~target].std()), margin, profiles)
+    home = Home.of(level, float(ratios[~target].mean()), float(ratios[~target].std()), margin, profiles)
     return Calibration(weights, offset, limits, impostors, len(np.unique(trials.speaker_pairs[~target])), home)
 
 
@@ -106,7 +106,7 @@ def calibrate_locally(
     mean, spread = float(ratios.mean()), float(ratios.std())
     level = reach(mean, spread, n_people)
     tail = ndtri(np.linspace(0, 1, _TAIL_POINTS).clip(1e-4, 1 - 1e-4)) / ndtri(0.99)
-    home = Home.of(level, spread, PlaceMargin(), profiles)
+    home = Home.of(level, mean, spread, PlaceMargin(), profiles)
     return Calibration(weights, offset, limits, mean + (level - mean) * tail, _TAIL_POINTS, home)
 
 

@@ -151,10 +151,10 @@ class ScoreNormalizer(CohortNormalizer):
     max_cohort : int or None, default=3000
         The most entries on each side, taken from all speakers in turn. It bounds the model's size and the
         cost of a score.
-    exclude_nearest : bool, default=False
+    exclude_nearest : bool, default=True
         Where the claimed name is not in the cohort, or there is none as in `compare`, leave out the cohort
         speaker who scores highest, on each side. Without this, someone whom `fit` heard under another name is
-        measured against their own voice, and scores like an impostor.
+        measured against their own voice, and scores like an impostor. False is the textbook definition.
 
     Attributes
     ----------
@@ -178,7 +178,7 @@ class ScoreNormalizer(CohortNormalizer):
         *,
         n_top: int = 200,
         max_cohort: int | None = 3000,
-        exclude_nearest: bool = False,
+        exclude_nearest: bool = True,
     ) -> None:
         self.estimator = estimator
         self.method = method

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skspeaker.audio import JUDGED_FROM_SECONDS
 from skspeaker.features import Features
 from skspeaker.scoring._hearing import Heard
 from skspeaker.scoring._place import NO_EVIDENCE, Evidence, Home, correction
-from skspeaker.verifier import Name, Scores, join
+from skspeaker.verifier import Name, Positions, Scores, join
 
-PROBES = 3  # recordings of each witness
+_PROBES = 3  # recordings of each witness
 _WITNESSES = 30  # the latest people keep their probes, for those who come next. It bounds the cost of adding one
 _MOST_PEERS = 60
 
@@ -28,7 +29,7 @@ class CalibratedSpeaker(NamedTuple):
     profile : ndarray of shape (n_cues,) or None
         The mean of their recordings'. It is None for whom `fit` enrolled: they are at home, and need no correction.
     own_score : float
-        The likelihood ratio of one of their recordings on the others, or minus infinity.
+        The likelihood ratio of their probes on each other, or minus infinity.
     probes : Heard or None
         A few of their recordings' items.
     evidence : Evidence
@@ -46,6 +47,19 @@ class CalibratedSpeaker(NamedTuple):
     slope: float = 1.0
     offset: float = 0.0
     n_peers: float = 0.0
+
+    def hearing(self, items: Heard, rows: Positions, old: CalibratedSpeaker | None, probes: bool) -> CalibratedSpeaker:
+        """With the profile of these recordings and of any earlier ones, and perhaps some of them as probes."""
+        profiles, weights = list(items.profiles[rows]), items.speech[rows].tolist()
+        if old and old.profile is not None:
+            profiles, weights = [*profiles, old.profile], [*weights, old.seconds]
+        shares = np.clip(weights, 1e-3, 1e9)  # seconds may be none, or unknown
+        profile = (shares / shares.sum() @ np.array(profiles)).astype(np.float32)
+        if not probes:
+            return self._replace(profile=profile)
+        longer_first = np.argsort(items.speech[rows] < JUDGED_FROM_SECONDS, kind="stable")
+        parts = [items.kept(rows[longer_first[:_PROBES]]), old and old.probes]
+        return self._replace(profile=profile, probes=join([part for part in parts if part])[:_PROBES])
 
     def corrected(self, home: Home, peers_sums: Scores = NO_EVIDENCE.rows) -> CalibratedSpeaker:
         if self.profile is None:

@@ -3,6 +3,7 @@
 All levels are log-likelihood ratios. A place's *level* is what 1% of its impostors reach.
 """
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ _LEAST_SPREAD = 0.9  # of the background's: a few people can be unlike each othe
 _PROFILE_FLOOR_DB = 3  # differences of this size say nothing, however uniform the background was
 _NARROW_MARGIN = 1.75  # in spreads, for a line that lacks the whole upper band
 _MOST_NOVELTY = 4
-_UNDER_OWN = 3.2  # a sound that drowns the voice lets impostors come this many spreads near the speaker's own scores
+_UNDER_OWN = 2.7  # a sound that drowns the voice lets impostors come this many spreads near the speaker's own scores
 _APART_RADII = (1.7, 2.2)  # two profiles this far apart are perhaps, and then surely, from different places
 _APART_SPREADS = (1.8, 2.4)  # the same for the gap between a speaker's scores on their nearest peers and on the rest
 _UNLIKE_SPREADS = (0.7, 1.5)  # the same for the gap between two speakers' mean impostor scores
@@ -37,8 +38,8 @@ class Home(NamedTuple):
 
     Attributes
     ----------
-    level, spread : float
-        What 1% of its impostors reached, and the deviation of their scores.
+    level, mean, spread : float
+        What 1% of its impostors reached, and the mean and the deviation of their scores.
     margin : PlaceMargin
         How much higher the level is taken to be in a place about which nothing is known.
     centre, whitening : ndarray of shape (n_cues,) and (n_cues, n_cues)
@@ -48,6 +49,7 @@ class Home(NamedTuple):
     """
 
     level: float
+    mean: float
     spread: float
     margin: PlaceMargin
     centre: Features
@@ -55,14 +57,14 @@ class Home(NamedTuple):
     radius: float
 
     @classmethod
-    def of(cls, level: float, spread: float, margin: PlaceMargin, profiles: Features) -> Self:
+    def of(cls, level: float, mean: float, spread: float, margin: PlaceMargin, profiles: Features) -> Self:
         centre = profiles.mean(axis=0)
         # A band that the background lacks is one that the model does not use.
         offsets = (profiles - centre) * (used := centre > EMPTY_BAND_DB + 1)
         variances, axes = np.linalg.eigh(offsets.T @ offsets / len(offsets))
         whitening = (used[:, None] * axes / np.sqrt(variances + _PROFILE_FLOOR_DB**2)).astype(np.float32)
         radius = float(np.quantile(np.linalg.norm(offsets @ whitening, axis=1), 0.9))
-        return cls(level, spread, margin, centre, whitening, radius)
+        return cls(level, mean, spread, margin, centre, whitening, radius)
 
     def _whitened(self, profiles: Features) -> Features:
         known = profiles.shape[-1] == len(self.centre)  # a model that is given features hears no audio
@@ -140,6 +142,9 @@ def correction(home: Home, cautious: float, own: Evidence, peers_sums: Scores) -
         (mean, spread), alone = _moments(sums + weights @ peers_sums, home), _moments(sums, home)
         # Whoever scores well above their peers' scores on each other may share a place with only some of them.
         measured = max(reach(mean, spread, n_peers + 1), reach(*alone, n_peers + 1) - _OWN_SLACK * home.spread)
+        measured -= max(reach(home.mean, home.spread, math.inf) - home.level, 0)  # a model with a light tail
+        # Where others are from elsewhere, some of those who seem to be peers are from elsewhere too.
+        n_peers *= n_peers / len(weights)
         level = measured + float(_ramp(n_peers, 1, PEERS_TO_TRUST)) * max(cautious - measured, 0)
     if level <= home.level:
         return 1.0, 0.0, n_peers

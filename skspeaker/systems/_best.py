@@ -43,9 +43,7 @@ def _two_views(sample_rate: int | None, random_state: Seed, work: dict[str, Any]
             random_state=random_state,
             **work,
         )
-        score = ScoreNormalizer(
-            CosineScorer(half=True, n_jobs=work["n_jobs"]), "auto", n_top=60, max_cohort=400, exclude_nearest=True
-        )
+        score = ScoreNormalizer(CosineScorer(half=True, n_jobs=work["n_jobs"]), "auto", n_top=60, max_cohort=400)
         return Pipeline(
             [
                 ("vad", VADTransformer(vad)),

@@ -4,6 +4,7 @@ import hashlib
 import os
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,24 +13,36 @@ import numpy as np
 from skspeaker._runtime.parameters import check_number
 from skspeaker._runtime.progress import passing_bars
 from skspeaker._runtime.version import __version__
+from skspeaker.audio import Recording, load_audio
 from skspeaker.datasets import load_voices
+from skspeaker.features import map_recordings
 from skspeaker.persistence import load, save
-from skspeaker.scoring import CalibratedVerifier
+from skspeaker.scoring import DEFAULT_RECIPES, CalibratedVerifier
 from skspeaker.systems._best import make_verifier
 from skspeaker.vectors import fingerprint
 from skspeaker.verifier import Chain
 
+_COPY_SECONDS = 4  # the first use waits for them
+
 
 def _unfitted(encoder: Any) -> CalibratedVerifier:
     system = make_verifier(encoder=encoder, random_state=0)
-    return system.set_params(mfcc__upsample=True, macv__upsample=True) if encoder is None else system
+    if encoder is None:  # the copies through GSM teach it the telephone band
+        recipes = [recipe | {"seconds": min(recipe["seconds"], _COPY_SECONDS)} for recipe in DEFAULT_RECIPES]
+        system.set_params(mfcc__upsample=True, macv__upsample=True, recipes=recipes)
+    return system
+
+
+def _in_memory(recording: Recording) -> Recording:
+    return replace(recording, path=load_audio(recording))
 
 
 def _fitted(encoder: Any) -> CalibratedVerifier:
     voices = load_voices("background")
     with passing_bars("Preparing the model, once"):
+        decoded = list(map_recordings(_in_memory, voices.data, range(len(voices.data)), model := _unfitted(encoder)))
         # One name means one person, so these must not be mistaken for the user's.
-        model = _unfitted(encoder).fit(voices.data, np.strings.add("librispeech-", voices.target))
+        model.fit(decoded, np.strings.add("librispeech-", voices.target))
     return cast(CalibratedVerifier, Chain(model).without(lambda name: True))
 
 

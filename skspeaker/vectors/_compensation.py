@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.extmath import randomized_svd
 
+from skspeaker._runtime.blas import one_blas_thread
 from skspeaker._runtime.parallel import map_batches, slices
 from skspeaker._runtime.parameters import check_choice, check_number
 from skspeaker._runtime.state import DeclaresState
@@ -26,7 +27,8 @@ class _Compensation(DeclaresState, OneToOneFeatureMixin, TransformerMixin, BaseE
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from vectors ``X`` and their speakers ``y``."""
         vectors = check_vectors(self, X, reset=True)
-        self._learn(vectors, group_rows(labelled_rows(vectors, y)[1])[1])
+        with one_blas_thread():  # LAPACK's threads spin on each other, ten times slower when a core is busy
+            self._learn(vectors, group_rows(labelled_rows(vectors, y)[1])[1])
         self.mean_ = vectors.mean(axis=0, dtype=np.float64).astype(vectors.dtype)
         return self
 

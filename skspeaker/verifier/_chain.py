@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,7 +13,8 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skspeaker._runtime.progress import no_bars, progress
+from skspeaker._runtime.parallel import map_batches
+from skspeaker._runtime.progress import progress
 from skspeaker.audio import Recording, as_recordings
 from skspeaker.features import AudioTransformer, PlaceMargin
 from skspeaker.verifier._base import Verifier
@@ -157,6 +159,11 @@ def _serves_every_fold(step: BaseEstimator, many_speakers: bool) -> bool:
     return isinstance(step, FrozenEstimator) or getattr(step, "_learns_from", None) in allowed
 
 
+def _fold_scores(model: BaseEstimator, X: Any, y: Names, trials: HeldOutTrials, fold: Fold) -> Scores:
+    train = np.flatnonzero(~np.isin(y, fold.names))
+    return Chain(Chain.fit(model, take(X, train), y[train]).model).trial_scores(X, trials, [fold])
+
+
 class Chain:
     """Any model as the steps in `front` and its `verifier`. The static methods also take an unfitted model."""
 
@@ -273,10 +280,9 @@ class Chain:
     @staticmethod
     def _refit_for_each_fold(model: BaseEstimator, X: Any, y: Names, trials: HeldOutTrials) -> Scores:
         scores, verbose = [], trials.verbose or any(getattr(step, "verbose", False) for step in _nested(model))
-        with progress("Held-out speakers", len(trials.folds), verbose, unit="fold") as advance, no_bars():
-            for fold in trials.folds:
-                train = np.flatnonzero(~np.isin(y, fold.names))
-                scores.append(Chain(Chain.fit(model, take(X, train), y[train]).model).trial_scores(X, trials, [fold]))
+        with progress("Held-out speakers", len(trials.folds), verbose, unit="fold") as advance:
+            for part in map_batches(partial(_fold_scores, model, X, y, trials), trials.folds, trials.n_jobs):
+                scores.append(part)
                 advance(1)
         return np.concatenate(scores)
 

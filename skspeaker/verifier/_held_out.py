@@ -1,7 +1,7 @@
 """Trials among speakers that a model did not train on. Calibration and fusion learn from them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +44,9 @@ class HeldOutTrials:
     actual: Positions
     enrolment_seconds: NDArray[np.float64]
     test_seconds: NDArray[np.float64]
-    verbose: bool = field(default=False, kw_only=True)
+    _: KW_ONLY
+    verbose: bool = False
+    n_jobs: int = 1
 
     @property
     def target(self) -> NDArray[np.bool_]:
