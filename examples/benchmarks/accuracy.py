@@ -1,4 +1,4 @@
-"""The accuracy figures: python examples/benchmarks/accuracy.py {verifier,fusion,parts,small} CORPUS [SEED ... | ENCODER]"""
+"""The accuracy figures: python examples/benchmarks/accuracy.py {verifier,fusion,parts,small} CORPUS [SEEDS|ENCODER]"""
 
 import resource
 import sys

@@ -15,6 +15,7 @@ from skspeaker.verifier import HeldOutTrials, Scores
 
 _MIN_CLAIMED = 3  # speakers who give target trials
 _TAIL_POINTS = 2001
+_TAIL = 0.95  # these trials hold short clips and both sexes, so they are wider than those of `reach`
 _MIN_EXPECTED_ACCEPTS = 2  # a rate can be set only if this many of the pairs of speakers would be accepted at it
 REMEDY = "Add background speech from more speakers, or more sessions of the speakers that you have"
 
@@ -101,10 +102,10 @@ def calibrate_locally(
         centred = columns[~target] - columns[~target].mean(axis=0)
         weights = np.concatenate([[1], -np.linalg.lstsq(centred[:, 1:].round(9), centred[:, 0])[0]])
         weights *= (spread := old.spread if old else 1) / max((centred @ weights).std(), 1e-9)
-        offset = (old.level if old else 0) - reach(float(np.mean(columns[~target] @ weights)), spread, n_people)
+        offset = (old.level if old else 0) - reach(float(np.mean(columns[~target] @ weights)), _TAIL * spread, n_people)
     ratios = columns[~target] @ weights + offset
     mean, spread = float(ratios.mean()), float(ratios.std())
-    level = reach(mean, spread, n_people)
+    level = reach(mean, _TAIL * spread, n_people)
     tail = ndtri(np.linspace(0, 1, _TAIL_POINTS).clip(1e-4, 1 - 1e-4)) / ndtri(0.99)
     home = Home.of(level, mean, spread, PlaceMargin(), profiles)
     return Calibration(weights, offset, limits, mean + (level - mean) * tail, _TAIL_POINTS, home)

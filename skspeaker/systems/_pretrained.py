@@ -89,8 +89,8 @@ def load_pretrained(encoder: Any = None, *, false_accept_rate: float = 0.01) -> 
     >>> from skspeaker import enroll, verify
     >>> from skspeaker.datasets import load_voices
     >>> guests = load_voices("guests")
-    >>> office = enroll(load_pretrained(), guests.data[:3], ["ann"] * 3)
-    >>> verify(office, guests.data[[3, 6]], ["ann", "ann"])
+    >>> office = enroll(load_pretrained(), guests.data[:2], ["ann", "ann"])
+    >>> verify(office, guests.data[[2, 6]], ["ann", "ann"])
     array([ True, False])
     """
     check_number(CalibratedVerifier(None, false_accept_rate=false_accept_rate), "false_accept_rate", 0, 1, strict=True)
