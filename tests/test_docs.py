@@ -14,7 +14,7 @@ import soundfile
 
 import skspeaker
 from skspeaker import load_audio
-from skspeaker.datasets import load_voices, make_voices, read_scores
+from skspeaker.datasets import load_voices, make_voices, read_rttm, read_scores
 from skspeaker.metrics import equal_error_rate
 
 matplotlib.use("agg")
@@ -111,6 +111,12 @@ def test_sklearn_pipelines(run):
 def test_neural_encoder(run, encoder):
     neural, fused = percentages(run("neural_encoder.py", encoder))
     assert fused < neural < 50  # the encoder is a toy, so our own views must help it
+
+
+def test_who_speaks_when(run):
+    assert float(re.search(r"DER ([\d.]+)%", run("who_speaks_when.py"))[1]) < 10
+    assert len(set(read_rttm("call.rttm")["call"].speaker)) == 3
+    assert Path("call.png").stat().st_size > 5000
 
 
 def test_dask_cluster(run):

@@ -1,5 +1,7 @@
 """Conversations joined from a corpus's test recordings, with their true turns."""
 
+from copy import deepcopy
+
 import numpy as np
 
 from skspeaker import Turns, load_audio
@@ -48,9 +50,23 @@ def conversation(corpus, n_people, rng, *, gaps, longest=15, turns_each=4):
     return (np.concatenate(parts, dtype=np.float32), rate), Turns(*zip(*rows, strict=True))
 
 
+def spread(truth, places, rate):
+    """The turns, once the samples have moved to these places."""
+    rows = []
+    for turn in truth:
+        moved = places[round(turn.start * rate) : round(turn.end * rate)]
+        runs = np.split(moved, np.flatnonzero(np.diff(moved) > 1) + 1)
+        rows += [(run[0] / rate, run[-1] / rate, turn.speaker) for run in runs]
+    return Turns(*zip(*rows, strict=True))
+
+
 def conversations(corpus, count, *, seed=0, condition=None, sizes=(2, 3, 4, 5, 6), **options):
     """Each size in turn, with and without gaps. A condition is applied to the whole, as one shared channel."""
     for number in range(count):
         rng = np.random.default_rng([seed, number])
         (samples, rate), truth = conversation(corpus, sizes[number % len(sizes)], rng, gaps=number % 2, **options)
-        yield (condition(samples, rate, rng).astype(np.float32) if condition else samples, rate), truth
+        twin = deepcopy(rng)
+        heard = condition(samples, rate, rng).astype(np.float32) if condition else samples
+        if len(heard) > 1.2 * len(samples):  # it adds long pauses, which show in a constant signal
+            truth = spread(truth, np.flatnonzero(condition(np.ones(len(samples)), rate, twin) > 0.5), rate)
+        yield (heard, rate), truth

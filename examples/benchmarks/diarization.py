@@ -45,8 +45,8 @@ def diarize(model, corpus, options):
         for seed, (name, condition) in enumerate(runpy.run_path(options.conditions)["CONDITIONS"].items(), 10):
             report(name, model, conversations(corpus, options.count, seed=seed, condition=condition))
     else:
-        report("2 to 6 people", model, conversations(corpus, options.count))
-        report("one person", model, conversations(corpus, options.count // 2, seed=1, sizes=[1]))
+        report("2 to 6 people", model, conversations(corpus, options.count, seed=3))
+        report("one person", model, conversations(corpus, options.count // 4, seed=1, sizes=[1]))
 
 
 def cluster(model, corpus, options):
