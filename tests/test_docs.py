@@ -115,7 +115,7 @@ def test_neural_encoder(run, encoder):
 
 def test_who_speaks_when(run):
     assert float(re.search(r"DER ([\d.]+)%", run("who_speaks_when.py"))[1]) < 10
-    assert len(set(read_rttm("call.rttm")["call"].speaker)) == 3
+    assert len(set(read_rttm("call.rttm").speaker)) == 3
     assert Path("call.png").stat().st_size > 5000
 
 
