@@ -94,7 +94,7 @@ def test_rasta_equals_its_difference_equation(rng):
 
 
 def kept(samples):
-    return make_pipeline(MFCCTransformer(), VADTransformer()).fit_transform([(samples, 8000)])[0]
+    return make_pipeline(MFCCTransformer(), VADTransformer(method="energy")).fit_transform([(samples, 8000)])[0]
 
 
 def test_vad_keeps_the_loudest_frames(speech):

@@ -112,6 +112,8 @@ def test_a_pile_of_one_voice_or_from_elsewhere_lets_no_impostor_in(model):
         assert rates(sk.adapt(enrolled(model, X, y), pile), X, y, 1)[0] < 0.03
     with pytest.raises(ValueError, match="at least 10 recordings"):
         sk.adapt(model, X)
+    with pytest.raises(ValueError, match="under 5 people"):
+        sk.adapt(model, *people(4, 1, 0))
 
 
 def test_unenroll_takes_a_person_out_of_an_unlabelled_pile(model):

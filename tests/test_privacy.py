@@ -36,7 +36,9 @@ WRAPPERS = {
     "fuse": lambda model: sk.FusedVerifier([("old", make_pipeline(FrozenEstimator(model)))], weights=[1]),
     "refit": lambda model: sk.TNormScorer(model),
 }
-STEPS = st.tuples(st.sampled_from(["enroll", "append", "unenroll", "reload", *WRAPPERS]), st.sampled_from(NAMES))
+STEPS = st.tuples(
+    st.sampled_from(["enroll", "append", "unenroll", "reload", "adapt", *WRAPPERS]), st.sampled_from(NAMES)
+)
 
 
 @given(st.lists(STEPS, min_size=2, max_size=6))
@@ -47,6 +49,8 @@ def test_no_trace_of_anyone_who_is_gone(background, tmp_path_factory, steps):
             model = sk.enroll(model, [VOICES[name]], [name], append=action == "append")
         elif action == "unenroll" and name in model.classes_:
             model = sk.unenroll(model, [name])
+        elif action == "adapt":
+            model = sk.adapt(model, *speaker_vectors(8, 2, seed=7, prefix="pile"))
         elif action in WRAPPERS:
             model = WRAPPERS[action](model).fit(*LOCAL)
         sk.save(model, path)

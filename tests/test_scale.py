@@ -46,7 +46,8 @@ def test_dask_gives_the_local_scores(client, files, voices):
     def results():
         msheq = make_msheq_system(random_state=0).set_params(ubm__n_components=8)
         search = cross_val_score(msheq, files, voices.target, cv=SpeakerKFold(2), scoring=eer_scorer, n_jobs=2)
-        models = (msheq, make_verifier(0.2, random_state=0))
+        small = {"recipes": [{"noise": 1}], "supervector__n_components": 4, "supervector__max_iter": 1}
+        models = (msheq, make_verifier(0.2, random_state=0).set_params(**small))
         return [search, *(model.fit(files, voices.target).transform(files) for model in models)]
 
     with parallel_config(backend="dask"):

@@ -3,27 +3,26 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
 type Seed = int | np.random.RandomState | None
 
 
-def title(owner: Any) -> str:
+def title(owner: object) -> str:
     """What messages call an estimator, or a function's arguments that have been given a `title`."""
     return getattr(owner, "title", type(owner).__name__)
 
 
 def check_number(
-    owner: Any,
+    owner: object,
     name: str,
     low: float = 0,
     high: float = math.inf,
     *,
     integer: bool = False,
     strict: bool = False,
-    also: tuple[Any, ...] = (),
+    also: tuple[object, ...] = (),
 ) -> None:
     """Require `low <= value < high` of a parameter (`low < value` if strict), or one of `also`."""
     value = getattr(owner, name)
@@ -38,7 +37,7 @@ def check_number(
     raise ValueError(f"{title(owner)}: {name} must be {wanted}; got {value!r}.")
 
 
-def check_choice(owner: Any, name: str, choices: Collection[Any]) -> None:
+def check_choice(owner: object, name: str, choices: Collection[object]) -> None:
     """Require that a parameter is one of `choices`."""
     value = getattr(owner, name)
     if not any(isinstance(value, type(choice)) and value == choice for choice in choices):

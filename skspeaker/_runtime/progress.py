@@ -4,7 +4,6 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 _thread = threading.local()
 
@@ -31,7 +30,9 @@ def passing_bars(title: str) -> Iterator[None]:
 
 
 @contextmanager
-def progress(description: str, total: int | None, verbose: Any, **options: Any) -> Iterator[Callable[[int], Any]]:
+def progress(
+    description: str, total: int | None, verbose: bool, **options: object
+) -> Iterator[Callable[[int], object]]:
     """Give a function that advances a bar, which is shown on request. `options` go to tqdm."""
     if title := getattr(_thread, "title", None):
         description, verbose, options = f"{title}: {description}", True, options | {"leave": False}

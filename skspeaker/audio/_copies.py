@@ -40,7 +40,7 @@ def _excerpt(samples: Samples, length: int, rng: np.random.Generator) -> Samples
 class DegradedCopy(Recording):
     """A recording as it would sound through a random channel. The seed fixes the channel."""
 
-    recipe: Any = None
+    recipe: Mapping[str, float]
     seed: int = 0
 
     @classmethod
@@ -48,7 +48,7 @@ class DegradedCopy(Recording):
         source = as_segment(original)
         return cls(**{field.name: getattr(source, field.name) for field in fields(Recording)}, recipe=recipe, seed=seed)
 
-    def _alter(self, blocks: Iterator[Any], rate: int) -> Iterator[Any]:
+    def _alter(self, blocks: Iterator[Samples], rate: int) -> Iterator[Samples]:
         rng, kept, count = np.random.default_rng(self.seed), [], 0
         for block in blocks:
             if count or block.any():
@@ -70,5 +70,5 @@ class DegradedCopy(Recording):
                 samples = transcode(samples, rate, str(rng.choice(_QUICK_CODECS)) if name == "codec" else name, rng)
         yield samples
 
-    def _key(self) -> tuple[Any, ...]:
+    def _key(self) -> tuple[object, ...]:
         return (*super()._key(), self.seed)

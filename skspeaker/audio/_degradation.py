@@ -1,12 +1,12 @@
 """Simulated channels: what a room, a microphone and a codec do to speech."""
 
 import io
-from typing import Any
 
 import numpy as np
 import soundfile
 import soxr
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy import fft
 
 from skspeaker.audio._blocks import Samples
@@ -30,13 +30,13 @@ def _power(samples: Samples) -> float:
     return float(np.vecdot(samples, samples)) / len(samples) + 1e-30
 
 
-def _filtered(samples: Samples, rate: int, hertz: Any, decibels: Any) -> Samples:
+def _filtered(samples: Samples, rate: int, hertz: NDArray[np.floating], decibels: NDArray[np.floating]) -> Samples:
     size = fft.next_fast_len(len(samples) + rate // 20, real=True)
     gains = np.interp(fft.rfftfreq(size, 1 / rate), hertz, 10 ** (decibels / 20)).astype(np.float32)
     return fft.irfft(fft.rfft(samples, size) * gains, size)[: len(samples)]
 
 
-def _random_curve(rate: int, rng: Generator, depth_db: float) -> tuple[Any, Any]:
+def _random_curve(rate: int, rng: Generator, depth_db: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """A smooth frequency response, with its detail where hearing has it."""
     position = np.linspace(0, 1, 200)
     orders = np.arange(1, 13)

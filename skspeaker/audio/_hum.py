@@ -1,7 +1,6 @@
 """Removal of steady tones, such as mains hum."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +37,9 @@ def _lines(power: Samples, width: int) -> NDArray[np.float64]:
     return peaks + (left - right) / (2 * (left - 2 * top + right) - 1e-9)
 
 
-def _tones(spectrum: Any, weights: Samples, lines: NDArray[np.float64], step: int, rate: int) -> Samples:
+def _tones(
+    spectrum: NDArray[np.complex64], weights: Samples, lines: NDArray[np.float64], step: int, rate: int
+) -> Samples:
     """The tones at `lines`, from the spectrum of the weighted signal, with one step to a row.
 
     A notch would take speech with it, and ring through the pauses. So each tone is measured where speech is

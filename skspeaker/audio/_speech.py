@@ -104,7 +104,7 @@ class SpeechDetector:
         regions = self._seconds(np.array(edges)).reshape(-1, 2)
         return regions[regions[:, 0] < regions[:, 1]]
 
-    def _seconds(self, frames: Any) -> Any:
+    def _seconds(self, frames: int | NDArray[np.intp]) -> NDArray[np.float64]:
         return np.minimum(np.maximum((frames - 0.5) * HOP / RATE, 0), self._n_fed / self.rate)
 
     def _catch_up(self) -> None:

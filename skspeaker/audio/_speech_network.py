@@ -2,7 +2,6 @@
 
 from functools import cache
 from importlib import resources
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -25,7 +24,7 @@ _DEPTH = 3e-4  # whatever lies 70 dB under that peak is silence
 _TINY = 1e-30
 
 
-def _triangles(position: Any, centres: Any, width: float) -> Rows:
+def _triangles(position: NDArray[np.floating], centres: NDArray[np.floating], width: float) -> Rows:
     """Weighted means over bins, shape (n_bins, n_centres)."""
     weights = np.maximum(1 - np.abs(position[:, None] - centres) / width, 0)
     return (weights / weights.sum(axis=0)).astype(np.float32)
@@ -41,7 +40,7 @@ _PITCHES = np.geomspace(70, 560, 96).reshape(8, 12).T.ravel()  # ordered so that
 _COMBS = (np.cos(2 * np.pi * _HERTZ[:, None] / _PITCHES) * np.exp(-_HERTZ[:, None] / 900) / 12).astype(np.float32)
 
 
-def trailing_max(values: Any, width: int) -> Any:
+def trailing_max(values: np.ndarray, width: int) -> np.ndarray:
     """The maximum of each run of `width` values, found by doubling the run."""
     span = 1
     while span < width:
@@ -53,10 +52,10 @@ def trailing_max(values: Any, width: int) -> Any:
 class History:
     """Puts the last rows that it saw in front of the next ones, so that blocks join seamlessly."""
 
-    def __init__(self, rows: Any) -> None:
+    def __init__(self, rows: np.ndarray) -> None:
         self.rows = rows
 
-    def __call__(self, new: Any) -> Any:
+    def __call__(self, new: np.ndarray) -> np.ndarray:
         joined = np.concatenate([self.rows, new])
         self.rows = joined[len(new) :]
         return joined

@@ -1,8 +1,7 @@
 """Cepstral mean and variance normalisation."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
 
 from skspeaker._runtime.parameters import check_choice, check_number
@@ -14,7 +13,7 @@ from skspeaker.features._validation import Columns, chosen_columns
 _VARIANCE_FLOOR = 1e-12  # a constant feature becomes 0, not NaN
 
 
-def _window_means(values: Any, window: int) -> Any:
+def _window_means(values: NDArray[np.float64], window: int) -> NDArray[np.float64]:
     """The mean of the window centred on each row; near the ends, of the first or last full one."""
     if window >= len(values):
         return np.full(len(values), 1 / len(values)) @ values

@@ -53,7 +53,7 @@ def reading_order(recordings: Sequence[Recording]) -> list[int]:
 
 
 def map_recordings[T](
-    function: Callable[[Recording], T], recordings: Sequence[Recording], order: Sequence[int], owner: Any
+    function: Callable[[Recording], T], recordings: Sequence[Recording], order: Sequence[int], owner: object
 ) -> Iterator[T]:
     """Yield `function(recording)` in the given order, naming any recording that fails."""
     return map_items(partial(_call_named, function), [(i, recordings[i]) for i in order], owner, batch_size=8)

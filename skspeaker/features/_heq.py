@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from skspeaker._runtime.parallel import slices
@@ -25,7 +26,7 @@ _REFERENCE_FRAMES = 200_000
 _VALUES_AT_ONCE = 2**16  # a long recording is ranked a few columns at a time, so that they stay in cache
 
 
-def _probabilities(count: int) -> Any:
+def _probabilities(count: int) -> NDArray[np.float64]:
     """What each rank code stands for. Code 0 does not occur."""
     return np.maximum(np.arange(2 * count), 1) / (2 * count)
 
@@ -123,7 +124,7 @@ class HEQTransformer(FeatureWiseTransformer):
             size = min(self.n_bins or _N_QUANTILES, sample.shape[1])
             self.quantiles_ = sample[:, (2 * np.arange(size) + 1) * sample.shape[1] // (2 * size)]
 
-    def _inverse_cdf(self, probabilities: Any, columns: slice) -> Any:
+    def _inverse_cdf(self, probabilities: NDArray[np.float64], columns: slice) -> NDArray[np.float64]:
         """The reference's quantiles. `probabilities` is 1-D or has a row for each column."""
         if self.reference != "learned":
             return (ndtri if self.reference == "normal" else self.reference.ppf)(probabilities)

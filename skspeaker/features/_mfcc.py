@@ -1,7 +1,6 @@
 """Mel-frequency cepstral coefficients."""
 
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,7 @@ from skspeaker.features._front_end import FrontEnd, default_band
 from skspeaker.features._long import Features, Loaded, map_columns, replace_columns, take_columns
 
 
-def _mel(hertz: Any) -> Any:
+def _mel(hertz: float) -> float:
     return 2595 * np.log10(1 + hertz / 700)
 
 

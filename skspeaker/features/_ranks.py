@@ -4,8 +4,6 @@ Ranks are given as codes 2r - 1, which are whole numbers even for ties. Among N 
 the probability code / 2N = (r - 0.5) / N.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,7 +27,7 @@ def _sorted_keys(features: Features) -> NDArray[np.int64]:
     return keys
 
 
-def look_up_ranks(features: Features, table: NDArray[Any]) -> NDArray[Any]:
+def look_up_ranks[T: np.number](features: Features, table: NDArray[T]) -> NDArray[T]:
     """Replace each value by `table[code]`, column by column. The table is 1-D or has a row for each column."""
     count, width = features.shape
     bits = _sorted_keys(features)
@@ -55,7 +53,7 @@ def rank_codes(features: Features) -> NDArray[np.int32]:
     return look_up_ranks(features, np.arange(2 * len(features), dtype=np.int32))
 
 
-def _untied(features: Features, before: int, after: int) -> tuple[Any, Any]:
+def _untied(features: Features, before: int, after: int) -> tuple[NDArray[np.signedinteger], NDArray[np.int32]]:
     """Ranks in which the earlier of two equal values is the lower, and what that takes from each code.
 
     The second is the number of equal values in the window after a frame, less the number before it.

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import FeatureUnion
 from sklearn.utils.validation import check_is_fitted
 
@@ -25,7 +26,7 @@ class FrontEndUnion(KeepsFrames, FeatureUnion):
     23
     """
 
-    def _branches(self) -> list[Any]:
+    def _branches(self) -> list[BaseEstimator]:
         return [step for _, step in self.transformer_list if step != "drop"]
 
     def _all_front_ends(self) -> bool:

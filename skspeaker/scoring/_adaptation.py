@@ -24,7 +24,7 @@ def adapt(model: BaseEstimator, X: Any, y: Any = None) -> CalibratedVerifier:
     model : fitted model
         As in `enroll`. One without a threshold gets one, for 1% false accepts.
     X : sequence of recordings
-        At least 10, each of one person, from the room and the line in use; 25 people or more are best. They may
+        At least 10, of five people or more, from the room and the line in use; 25 people are best. They may
         include the enrolled. Of more than 400, an even sample is taken.
     y : sequence of names, optional
         The speaker of each. Without it, recordings that sound alike are taken for one person.
@@ -51,4 +51,7 @@ def adapt(model: BaseEstimator, X: Any, y: Any = None) -> CalibratedVerifier:
         settings = chain.verifier.get_params(deep=False)
         adapted = CalibratedVerifier(**settings | ({"estimator": chain.frozen()} if chain.front else {}))
     with positions_in_caller(rows):
-        return adapted._fit_locally(chain, take(X, rows), None if y is None else y[rows], cohort=True)
+        adapted._fit_locally(chain, take(X, rows), None if y is None else y[rows], cohort=True)
+    if adapted.shortfall_:
+        raise ValueError(f"These recordings cannot set a threshold: {adapted.shortfall_}. Add more people.")
+    return adapted

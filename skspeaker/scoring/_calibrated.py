@@ -1,49 +1,40 @@
 """The wrapper that gathers held-out trials, and keeps their calibration."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import batched, compress
 from types import SimpleNamespace
 from typing import Any, Self, cast, override
 
 import numpy as np
 from joblib import effective_n_jobs
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from skspeaker._runtime.parameters import Seed, check_number
-from skspeaker.audio import Detected, Recording
+from skspeaker.audio import Detected
 from skspeaker.scoring._calibration import REMEDY, Calibration, OperatingPoint, calibrate, calibrate_locally, shortfall
 from skspeaker.scoring._explanation import explain
 from skspeaker.scoring._hearing import Heard, hear, listen
 from skspeaker.scoring._local_cohort import LocalNormalizer, guess_speakers
 from skspeaker.scoring._normalization import NormalizedSpeaker
-from skspeaker.scoring._peers import CalibratedSpeaker, Speakers, dismiss, introduce
-from skspeaker.scoring._place import NO_EVIDENCE, Home
+from skspeaker.scoring._peers import CalibratedSpeaker, Speakers, introduce
+from skspeaker.scoring._place import NO_EVIDENCE
+from skspeaker.scoring._ratios import RatioVerifier
 from skspeaker.verifier import (
     Chain,
-    Groups,
     HeldOutTrials,
-    Name,
     Names,
-    Pairs,
     Scores,
-    Wrapper,
     as_rows,
-    group_rows,
-    join,
-    pair_indices,
     plan_trials,
     positions_in_caller,
     take,
     training_sample,
 )
 
-_SPEAKERS_AT_ONCE = 256
+_FEWEST_LOCAL_PEOPLE = 5
 _FOLDS_AT_ONCE = 2  # each holds a copy of the training vectors
 
 
@@ -63,7 +54,7 @@ def _bare(chain: Chain, keep_cohort: bool) -> tuple[Chain, Speakers]:
     return Chain(chain.without(lambda name: True)), speakers
 
 
-class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
+class CalibratedVerifier(RatioVerifier):
     """Turn a verifier's scores into natural-log likelihood ratios, and set a threshold.
 
     Speakers are held out in folds, and trials among them are scored by copies that did not train on them.
@@ -115,7 +106,6 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
     """
 
     _state = ("calibration_", "shortfall_")
-    calibration_: Calibration | None
 
     def __init__(
         self,
@@ -237,19 +227,17 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         trials = replace(trials, verbose=self.verbose, n_jobs=n_jobs) if trials and not lack else None
         self.estimator_, items, scores = Chain.fit(self.estimator, X, y, trials)
         margin = Chain.place_margin(self.estimator)
-        self._keep(
-            None
-            if trials is None or scores is None
-            else calibrate(trials, scores, bool(located), margin, heard.profiles),
-            lack,
+        calibration = (
+            None if not trials or scores is None else calibrate(trials, scores, bool(located), margin, heard.profiles)
         )
+        self._keep(calibration, lack)
         return replace(heard, items=items)
 
     def _fit_locally(self, source: Chain, X: Any, y: Names | None, *, cohort: bool) -> Self:
         """Calibrate a fitted model on speech from the place of use, which may also become a `cohort`."""
         (bare, speakers), labelled = _bare(source, keep_cohort=not cohort), y is not None
         X, heard, located = self._listen(bare.model, X)
-        if cohort or y is None:
+        if cohort or y is None:  # only a cohort does without labels
             scores = bare.all_pairs(items := (hear(bare, located, self).items if located else bare.represent(X)))
             y = guess_speakers(scores) if y is None else y
             normalizer = LocalNormalizer()._learn(bare.model, items, y, scores)
@@ -259,11 +247,11 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         self.estimator_, self.training_names_ = bare.model, source.verifier.training_names_
         rng, trained_on = check_random_state(self.random_state), self.training_names_
         trials, calibration = plan_trials(X, y, rng, trained_on=trained_on, heard=located), None
-        if trials:
+        if trials and len(np.unique(trials.actual)) >= _FEWEST_LOCAL_PEOPLE:
             timed = (bool(located) and all(math.isfinite(each.seconds) for each in speakers.values()), bool(located))
             old = getattr(getattr(source.verifier, "calibration_", None), "home", None)
             calibration = calibrate_locally(trials, bare.trial_scores(X, trials), timed, labelled, heard.profiles, old)
-        self._keep(calibration, shortfall(None))
+        self._keep(calibration, f"there are under {_FEWEST_LOCAL_PEOPLE} people that the model did not train on")
         # What they were corrected by held for the old scores.
         speakers = {name: each._replace(evidence=NO_EVIDENCE, slope=1.0, offset=0.0) for name, each in speakers.items()}
         if home := self._home:
@@ -277,107 +265,3 @@ class CalibratedVerifier(Wrapper[Heard, CalibratedSpeaker]):
         # Inside a fusion only the slope matters, so it need not be learned again for each fold.
         heard, scores = self._fit(X, y), Chain.fit(self.estimator, X, y, trials).scores if trials else None
         return heard, None if scores is None else scores * (self.calibration_.weights[0] if self.calibration_ else 1)
-
-    @override
-    def _represent(self, X: Any) -> Heard:
-        chain, (recordings, direct) = self._inner, Chain.recordings(self.estimator_, X)
-        return hear(chain, recordings, self) if recordings and direct else listen(chain.represent(X), recordings, self)
-
-    @override
-    def _hear(self, items: Heard, recordings: Callable[[], list[Recording] | None]) -> Heard:
-        return items if np.isfinite(items.seconds).all() else listen(items.items, recordings(), self)
-
-    @override
-    def _vectors(self, items: Heard) -> Scores:
-        return self._inner.vectors(items.items)
-
-    @override
-    def _screen(self, items: Heard, models: Sequence[CalibratedSpeaker]) -> NDArray[np.bool_]:
-        items.refuse_for_decision(self.min_seconds)
-        return np.array([model.seconds >= self.min_seconds for model in models])
-
-    @property
-    def _home(self) -> Home | None:
-        return self.calibration_.home if self.calibration_ else None
-
-    def _durations(self, items: Heard) -> NDArray[np.float64]:
-        return items.sounding if self.calibration_ and not self._home else items.speech
-
-    def _at_home(
-        self, items: Heard, groups: Groups, names: Sequence[Name | None], olds: Sequence[CalibratedSpeaker | None]
-    ) -> list[CalibratedSpeaker]:
-        for group in (group for group, name in zip(groups, names, strict=True) if name is not None):
-            items.refuse_for_enrolment(group)
-        totals = [
-            float(self._durations(items)[g].sum()) + (old.seconds if old else 0)
-            for g, old in zip(groups, olds, strict=True)
-        ]
-        models = self._inner.speakers(items.items, groups, names, [old and old.model for old in olds])
-        return list(map(CalibratedSpeaker, models, totals, strict=True))
-
-    def _own_scores(self, probes: Sequence[Heard | None]) -> Scores:
-        """For each speaker, the mean ratio of each of their probes on the model of the others."""
-        scores, several = np.full(len(probes), -np.inf), [k for k, each in enumerate(probes) if each and len(each) > 1]
-        for some in batched(several, _SPEAKERS_AT_ONCE, strict=False):
-            items, owners = join(take(probes, some)), np.repeat(range(len(some)), list(map(len, take(probes, some))))
-            rows, blanks = np.arange(len(owners)), [None] * len(owners)
-            others = self._at_home(
-                items, [rows[(owners == owners[row]) & (rows != row)] for row in rows], blanks, blanks
-            )
-            scores[list(some)] = np.bincount(owners, self._ratios(items, others, (rows, rows))) / np.bincount(owners)
-        return scores
-
-    @override
-    def _speakers(
-        self, items: Heard, groups: Groups, names: Sequence[Name | None], olds: Sequence[CalibratedSpeaker | None]
-    ) -> list[CalibratedSpeaker]:
-        speakers = self._at_home(items, groups, names, olds)
-        if not (home := self._home):
-            return speakers
-        speakers = [
-            each.hearing(items, group, old, probes=name is not None)
-            for each, group, name, old in zip(speakers, groups, names, olds, strict=True)
-        ]
-        own = self._own_scores([each.probes for each in speakers]).tolist()
-        return [each._replace(own_score=score).corrected(home) for each, score in zip(speakers, own, strict=True)]
-
-    @override
-    def _named_models(self, items: Heard, y: Names, olds: Speakers) -> Speakers:
-        names, groups = group_rows(y)
-        return dict(zip(names.tolist(), self._at_home(items, groups, names.tolist(), [None] * len(names)), strict=True))
-
-    @override
-    def _joined(self, enrolled: Speakers, items: Heard, y: Names) -> Speakers:
-        new = super()._named_models(items, y, enrolled)
-        return introduce(self._home, self._ratios, enrolled, new) if self._home else enrolled | new
-
-    @override
-    def _dismiss(self, gone: Collection[Name]) -> None:
-        home = self._home
-        self._set_speakers(dismiss(home, self.speakers_, gone)) if home and gone else super()._dismiss(gone)
-
-    @override
-    def _forget(self, names: Collection[str]) -> None:
-        """A local cohort may hold these people under no name, or under another."""
-        gone = [speaker for name, speaker in getattr(self, "speakers_", {}).items() if str(name) in names]
-        if gone and (home := self._home) and isinstance(self.estimator_, LocalNormalizer):
-            items, owners = self.estimator_._voices()
-            theirs = (self._ratios(listen(items, None, None), gone) >= home.level).any(axis=1)
-            self.estimator_ = self._inner.without(lambda name: False, set(compress(owners, theirs)))
-
-    def _ratios(self, items: Heard, models: Sequence[CalibratedSpeaker], pairs: Pairs = None) -> Scores:
-        scores = self._inner.score(items.items, [each.model for each in models], pairs).astype(np.float64, copy=False)
-        if not self.calibration_:
-            return scores
-        rows, columns = pair_indices(pairs, len(items), len(models))
-        return self.calibration_.ratios(
-            scores, np.array([each.seconds for each in models])[columns], self._durations(items)[rows]
-        )
-
-    @override
-    def _score(self, items: Heard, models: Sequence[CalibratedSpeaker], pairs: Pairs = None) -> Scores:
-        scores = self._ratios(items, models, pairs)
-        slopes, offsets = np.array([(each.slope, each.offset) for each in models])[pairs[1] if pairs else slice(None)].T
-        scores *= slopes
-        scores += offsets
-        return scores

@@ -58,7 +58,7 @@ class Calibration:
 def shortfall(trials: HeldOutTrials | None) -> str | None:
     """Why these trials are too few to regress on."""
     if trials is None:
-        return "there are too few speakers that the model did not train on"
+        return "there are too few speakers"
     enough = len(np.unique(trials.claimed[trials.target])) >= _MIN_CLAIMED
     return None if enough else f"fewer than {_MIN_CLAIMED} held-out speakers have two sessions"
 

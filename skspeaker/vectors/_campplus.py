@@ -4,7 +4,7 @@ Only the order of the convolutions and batch norms is read, since exporters diff
 The caller checks the result against the export.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import ndtr
@@ -12,6 +12,9 @@ from scipy.special import ndtr
 from skspeaker._runtime.extras import import_extra
 from skspeaker.vectors._campplus_head import head
 from skspeaker.vectors._graph import FLOAT, Graph, Layer, Matrix
+
+if TYPE_CHECKING:
+    from onnx import NodeProto
 
 _LAYER_COUNTS = {"Conv": 225, "BatchNormalization": 56}
 _BLOCKS = ((12, 1), (24, 2), (16, 2))  # layers and dilation
@@ -31,7 +34,7 @@ def read_layers(model: Any) -> tuple[list[Layer], list[Layer]] | None:
         elif node.op_type == "Identity" and node.input[0] in tensors:
             tensors[node.output[0]] = tensors[node.input[0]]
 
-    def layer(node: Any) -> Layer:
+    def layer(node: NodeProto) -> Layer:
         arrays = [onnx.numpy_helper.to_array(tensors[name]) for name in node.input[1:]]
         if len(arrays) == 1:  # a convolution without a bias
             arrays.append(np.zeros(len(arrays[0]), np.float32))

@@ -1,12 +1,15 @@
 """Writing an ONNX graph as nested calls, with matrix products in 8 bits."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skspeaker._runtime.extras import import_extra
+
+if TYPE_CHECKING:
+    from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto
 
 type Matrix = NDArray[np.floating]
 
@@ -38,8 +41,8 @@ class Graph:
     def __init__(self, name: str) -> None:
         self.onnx = import_extra("onnx", "neural", "An ONNX encoder")
         self.name = name
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
 
     def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
@@ -65,14 +68,14 @@ class Graph:
             bias = bias + mean @ (weights - integers * steps)
         return self("MatMulIntegerToFloat", x, integers, step, steps, "", "", bias, domain="com.microsoft")
 
-    def tensor(self, name: str, kind: int = FLOAT, shape: Sequence[int | str] | None = None) -> Any:
+    def tensor(self, name: str, kind: int = FLOAT, shape: Sequence[int | str] | None = None) -> ValueInfoProto:
         """The declaration of an input or output."""
         return self.onnx.helper.make_tensor_value_info(name, kind, shape)
 
-    def finish(self, inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
+    def finish(self, inputs: Sequence[ValueInfoProto], outputs: Sequence[ValueInfoProto]) -> GraphProto:
         return self.onnx.helper.make_graph(self._nodes, self.name, inputs, outputs, self._constants)
 
-    def to_model(self, inputs: Sequence[Any], outputs: Sequence[Any]) -> bytes:
+    def to_model(self, inputs: Sequence[ValueInfoProto], outputs: Sequence[ValueInfoProto]) -> bytes:
         helper = self.onnx.helper
         versions = [helper.make_opsetid("", 13), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(self.finish(inputs, outputs), opset_imports=versions, ir_version=8).SerializeToString()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, override
+from typing import override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,7 +107,7 @@ class OnnxEncoder(Encoder):
     precision: str
 
     @override
-    def _encode_one(self, samples: Samples) -> Any:
+    def _encode_one(self, samples: Samples) -> NDArray[np.float32]:
         network = load_network(self.model)
         with _memory.spending(round(_MEGABYTES[self.precision] * len(samples) / self.rate)), one_blas_thread():
             return network(filter_banks(samples, self.rate, network.n_bands, FAMILIES[self.family]))

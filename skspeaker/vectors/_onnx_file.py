@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skspeaker._runtime.extras import import_extra
+
+if TYPE_CHECKING:
+    from onnx import ModelProto, TensorProto
 
 _FILE_KEY = b"location"  # a model that lacks this word names no file, and need not be parsed
 
@@ -14,7 +17,7 @@ def unusable(error: Exception) -> ValueError:
     return ValueError(f"The encoder is not a usable ONNX model ({error}). Export or download it again.")
 
 
-def parse(content: bytes) -> Any:
+def parse(content: bytes) -> ModelProto:
     onnx = import_extra("onnx", "neural", "An ONNX encoder")
     try:
         return onnx.load_model_from_string(content)
@@ -22,7 +25,7 @@ def parse(content: bytes) -> Any:
         raise unusable(error) from error
 
 
-def _external_tensors(message: Any) -> Iterator[Any]:
+def _external_tensors(message: Any) -> Iterator[TensorProto]:
     """Tensors whose values are in another file. onnx's own walk misses sparse ones, which onnxruntime would read."""
     if message.DESCRIPTOR.name == "TensorProto":
         if message.data_location == message.EXTERNAL:
