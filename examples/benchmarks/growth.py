@@ -34,7 +34,7 @@ def jobs(scale, folder):
     pooled = make_pipeline(sk.FramePooler(["mean"]), sk.CosineScorer()).fit(named, y)
     trials = datasets.Trials(rng.choice(y, 10 * len(y)).astype(str), rng.choice(len(y), 10 * len(y)).astype(str))
     sk.save(model, folder / "model")
-    steps = (sk.VADTransformer(), sk.DeltaTransformer(), sk.RASTATransformer(), sk.FramePooler())
+    steps = (sk.VADTransformer(method="energy"), sk.DeltaTransformer(), sk.RASTATransformer(), sk.FramePooler())
     steps += (sk.CMVNTransformer(), sk.CMVNTransformer(window_seconds=3), sk.SupervectorTransformer(8))
     plain = make_pipeline(sk.MFCCTransformer(), sk.FramePooler(), sk.CosineScorer())
     learners = (sk.NAP(), sk.WCCN(), sk.PLDAScorer(), sk.CalibratedVerifier(sk.CosineScorer()))

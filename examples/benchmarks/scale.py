@@ -3,7 +3,9 @@
 python examples/benchmarks/scale.py {msheq,verifier} CORPUS HOURS    fit on that much audio
 python examples/benchmarks/scale.py long                             one recording of up to three hours
 python examples/benchmarks/scale.py crowd                            10,000 recordings x 10,000 speakers
-python examples/benchmarks/scale.py serve CORPUS                     a loaded make_verifier() at work
+python examples/benchmarks/scale.py serve CORPUS [SAVED]             a loaded make_verifier() at work
+python examples/benchmarks/scale.py hours                            verify two hours, and eight hours at 48 kHz
+python examples/benchmarks/scale.py cold [ENCODER]                   load_pretrained and a first verify; run it twice
 python examples/benchmarks/scale.py search CORPUS                    a grid of 9 candidates x 3 folds
 """
 
@@ -65,6 +67,27 @@ def long():
                     model.set_params(heq__mode=mode).transform([sk.Recording(file.name, end=3600 * hours)])
 
 
+def hours():
+    clip = sk.datasets.load_voices("guests").data[0]
+    office = sk.enroll(sk.load_pretrained().set_params(n_jobs=8), [clip], ["ann"])
+    for rate, length, count in ((16000, 2, 1), (48000, 1, 8)):
+        speech = sk.load_audio(clip, sample_rate=rate)[0]
+        with tempfile.NamedTemporaryFile(suffix=".wav") as file:
+            with soundfile.SoundFile(file.name, "w", rate, 1) as sound:
+                for _ in range(length * 3600 * rate // len(speech)):
+                    sound.write(speech)
+            with measured(f"verify {count} x {length} h at {rate} Hz"):
+                sk.verify(office, [file.name] * count, ["ann"] * count)
+
+
+def cold(encoder=None):
+    clips = sk.datasets.load_voices("guests").data
+    with measured("load_pretrained"):
+        model = sk.load_pretrained(encoder)
+    with measured("the first enrolment, of 9 s, and verify"):
+        sk.verify(sk.enroll(model, clips[:1], ["ann"]), clips[1:2], ["ann"])
+
+
 def crowd():
     background, enrolments, tests = np.random.default_rng(0).standard_normal((3, 10_000, 256), np.float32)
     model = sk.ScoreNormalizer(sk.CosineScorer(n_jobs=-1)).fit(background, np.arange(10_000) // 5)
@@ -112,4 +135,4 @@ if __name__ == "__main__":
     if job in makers:
         fit(makers[job], *arguments)
     else:
-        {"long": long, "crowd": crowd, "serve": serve, "search": search}[job](*arguments)
+        {"long": long, "hours": hours, "cold": cold, "crowd": crowd, "serve": serve, "search": search}[job](*arguments)

@@ -32,7 +32,7 @@ class VADTransformer(FrameTransformer):
     Parameters
     ----------
     percentile : float, optional
-        The percentage of the rest to drop: by default 10 after the detector, and 30 without it.
+        The percentage of the rest to drop: by default 20 after the detector, and 30 without it.
     method : {"speech", "energy"}, default="speech"
         "energy" is the papers' rule, which has no detector. Features made elsewhere have no audio, and get that rule.
     margin_seconds : float, default=0.2
@@ -87,6 +87,6 @@ class VADTransformer(FrameTransformer):
             if isinstance(speech, Recording):
                 speech = detected(speech).scored_regions() + (speech.start or 0)
             found = within(widened(speech, self.margin_seconds), track.times(frame_rate)) & (energy >= DIGITAL_SILENCE)
-            energy, percentile = np.where(found, energy, -np.inf) if found.any() else energy, 10
+            energy, percentile = np.where(found, energy, -np.inf) if found.any() else energy, 20
         keep = loud_frames(energy, percentile if self.percentile is None else self.percentile, self.range_db)
         return track._replace(speech=speech).only(keep)
