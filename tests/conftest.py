@@ -16,11 +16,11 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """Pretrained models are built afresh for each run, and its workers share them."""
+    """Pretrained models are built afresh for each run, unless a data home is given. Its workers share them."""
     if not hasattr(config, "workerinput"):
         home = tempfile.TemporaryDirectory()
         config.add_cleanup(home.cleanup)
-        os.environ["SCIKIT_LEARN_DATA"] = os.environ.get("SKSPEAKER_TEST_DATA", home.name)
+        os.environ.setdefault("SCIKIT_LEARN_DATA", home.name)
 
 
 @pytest.fixture(scope="session")
