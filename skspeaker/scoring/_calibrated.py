@@ -1,6 +1,7 @@
 """The wrapper that gathers held-out trials, and keeps their calibration."""
 
 import math
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from types import SimpleNamespace
@@ -14,7 +15,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from skspeaker._runtime.parameters import Seed, check_number
 from skspeaker.audio import Detected
-from skspeaker.scoring._calibration import REMEDY, Calibration, OperatingPoint, calibrate, calibrate_locally, shortfall
+from skspeaker.features import PlaceMargin
+from skspeaker.scoring._calibration import (
+    REMEDY,
+    Calibration,
+    LocalTrials,
+    OperatingPoint,
+    calibrate,
+    calibrate_locally,
+    shortfall,
+)
 from skspeaker.scoring._explanation import explain
 from skspeaker.scoring._hearing import Heard, hear, listen
 from skspeaker.scoring._local_cohort import LocalNormalizer, guess_speakers
@@ -28,13 +38,14 @@ from skspeaker.verifier import (
     Names,
     Scores,
     as_rows,
+    group_rows,
     plan_trials,
     positions_in_caller,
     take,
     training_sample,
 )
 
-_FEWEST_LOCAL_PEOPLE = 5
+_FEWEST_LOCAL_PEOPLE, _MOST_LOCAL_PEOPLE = 5, 400
 _FOLDS_AT_ONCE = 2  # each holds a copy of the training vectors
 
 
@@ -52,6 +63,20 @@ def _bare(chain: Chain, keep_cohort: bool) -> tuple[Chain, Speakers]:
             speakers = {name: s._replace(model=cast(NormalizedSpeaker, s.model).model) for name, s in speakers.items()}
         chain = Chain(chain.replaced(lambda _: inner))
     return Chain(chain.without(lambda name: True)), speakers
+
+
+def _local_trials(chain: Chain, heard: Heard, y: Names, trained_on: Collection[str]) -> LocalTrials | None:
+    """The impostor trials among the people whom the model did not train on, unless they are too few."""
+    people = [group for name, group in zip(*group_rows(y), strict=True) if str(name) not in trained_on][
+        :_MOST_LOCAL_PEOPLE
+    ]
+    if len(people) < _FEWEST_LOCAL_PEOPLE:
+        return None
+    rows, owners = np.concatenate(people), np.repeat(range(len(people)), list(map(len, people)))
+    scores = chain.score(take(heard.items, rows), chain.speakers(heard.items, people))
+    tests, claims = np.nonzero(owners[:, None] != range(len(people)))
+    enrolled = np.bincount(owners, heard.speech[rows])
+    return LocalTrials(scores[tests, claims], enrolled[claims], heard.speech[rows][tests], len(people))
 
 
 class CalibratedVerifier(RatioVerifier):
@@ -228,7 +253,9 @@ class CalibratedVerifier(RatioVerifier):
         self.estimator_, items, scores = Chain.fit(self.estimator, X, y, trials)
         margin = Chain.place_margin(self.estimator)
         calibration = (
-            None if not trials or scores is None else calibrate(trials, scores, bool(located), margin, heard.profiles)
+            None
+            if not trials or scores is None
+            else calibrate(trials, scores, (bool(located),) * 2, margin, heard.profiles)
         )
         self._keep(calibration, lack)
         return replace(heard, items=items)
@@ -237,20 +264,26 @@ class CalibratedVerifier(RatioVerifier):
         """Calibrate a fitted model on speech from the place of use, which may also become a `cohort`."""
         (bare, speakers), labelled = _bare(source, keep_cohort=not cohort), y is not None
         X, heard, located = self._listen(bare.model, X)
+        items = hear(bare, located, self).items if located else bare.represent(X)
         if cohort or y is None:  # only a cohort does without labels
-            scores = bare.all_pairs(items := (hear(bare, located, self).items if located else bare.represent(X)))
+            scores = bare.all_pairs(items)
             y = guess_speakers(scores) if y is None else y
             normalizer = LocalNormalizer()._learn(bare.model, items, y, scores)
             models = normalizer._adopt(list(speakers), [speaker.model for speaker in speakers.values()])
             speakers = {name: s._replace(model=m) for (name, s), m in zip(speakers.items(), models, strict=True)}
             bare = Chain(normalizer)
         self.estimator_, self.training_names_ = bare.model, source.verifier.training_names_
-        rng, trained_on = check_random_state(self.random_state), self.training_names_
-        trials, calibration = plan_trials(X, y, rng, trained_on=trained_on, heard=located), None
-        if trials and len(np.unique(trials.actual)) >= _FEWEST_LOCAL_PEOPLE:
-            timed = (bool(located) and all(math.isfinite(each.seconds) for each in speakers.values()), bool(located))
-            old = getattr(getattr(source.verifier, "calibration_", None), "home", None)
-            calibration = calibrate_locally(trials, bare.trial_scores(X, trials), timed, labelled, heard.profiles, old)
+        calibration, regressed = None, None
+        if impostors := _local_trials(bare, replace(heard, items=items), y, self.training_names_):
+            rng = check_random_state(self.random_state)
+            trials = plan_trials(X, y, rng, trained_on=self.training_names_, heard=located) if labelled else None
+            if trials and not shortfall(trials):
+                timed = (bool(located) and all(math.isfinite(s.seconds) for s in speakers.values()), bool(located))
+                regressed = calibrate(trials, bare.trial_scores(X, trials), timed, PlaceMargin(), heard.profiles)
+            old = source.verifier._home if isinstance(source.verifier, RatioVerifier) else None
+            calibration = calibrate_locally(
+                impostors, regressed, heard.profiles, old, adapted=isinstance(bare.model, LocalNormalizer)
+            )
         self._keep(calibration, f"there are under {_FEWEST_LOCAL_PEOPLE} people that the model did not train on")
         # What they were corrected by held for the old scores.
         speakers = {name: each._replace(evidence=NO_EVIDENCE, slope=1.0, offset=0.0) for name, each in speakers.items()}

@@ -1,7 +1,7 @@
 """What held-out trials teach, as a value; and the choice of a threshold from it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,8 @@ from skspeaker.verifier import HeldOutTrials, Scores
 
 _MIN_CLAIMED = 3  # speakers who give target trials
 _TAIL_POINTS = 2001
-_TAIL = 0.95  # these trials hold short clips and both sexes, so they are wider than those of `reach`
+# A cohort's members are left out of their own moments, but an outsider's nearest stranger is. So outsiders spread more.
+_OUTSIDERS_SPREAD = 1.32
 _MIN_EXPECTED_ACCEPTS = 2  # a rate can be set only if this many of the pairs of speakers would be accepted at it
 REMEDY = "Add background speech from more speakers, or more sessions of the speakers that you have"
 
@@ -63,17 +64,19 @@ def shortfall(trials: HeldOutTrials | None) -> str | None:
     return None if enough else f"fewer than {_MIN_CLAIMED} held-out speakers have two sessions"
 
 
-def _columns(trials: HeldOutTrials, scores: Scores, timed: tuple[bool, bool]) -> tuple[Scores, NDArray[np.float64]]:
-    """Each trial's score and log durations, and the range of the durations. Those that are not `timed` are constant."""
-    durations = np.log(np.where(timed, np.c_[trials.enrolment_seconds, trials.test_seconds], 1))
-    return np.c_[scores, durations], np.exp([durations.min(axis=0), durations.max(axis=0)])
-
-
 def calibrate(
-    trials: HeldOutTrials, scores: Scores, timed: bool, margin: PlaceMargin, profiles: Features
+    trials: HeldOutTrials, scores: Scores, timed: tuple[bool, bool], margin: PlaceMargin, profiles: Features
 ) -> Calibration:
-    """Regress on a background's trials. The classes weigh equally, so the ratios are good at every operating point."""
-    (columns, limits), target = _columns(trials, scores, (timed, timed)), trials.target
+    """Regress on the score and on the durations that are `timed`.
+
+    The classes weigh equally, so that the ratios are good at every operating point.
+    """
+    durations = np.log(np.where(timed, np.c_[trials.enrolment_seconds, trials.test_seconds], 1))
+    columns, limits, target = (
+        np.c_[scores, durations],
+        np.exp([durations.min(axis=0), durations.max(axis=0)]),
+        trials.target,
+    )
     weights, offset = likelihood_ratio_weights(columns, target, 0.5)
     ratios = columns @ weights + offset
     impostors = np.sort(ratios[hard_trials(trials, scores) & ~target])
@@ -82,33 +85,38 @@ def calibrate(
     return Calibration(weights, offset, limits, impostors, len(np.unique(trials.speaker_pairs[~target])), home)
 
 
-def calibrate_locally(
-    trials: HeldOutTrials,
-    scores: Scores,
-    timed: tuple[bool, bool],
-    labelled: bool,
-    profiles: Features,
-    old: Home | None,
-) -> Calibration:
-    """Calibrate on a few people from the place of use. They are too few to show a tail, so it is taken as normal.
+class LocalTrials(NamedTuple):
+    """Each local person's model against everyone else's recordings: a score and two durations for each trial."""
 
-    Without true target trials, impostors' scores are given the spread and the level that they had at the `old` home.
+    scores: Scores
+    enrolment_seconds: Scores
+    test_seconds: Scores
+    n_people: int
+
+
+def calibrate_locally(
+    impostors: LocalTrials, regressed: Calibration | None, profiles: Features, old: Home | None, *, adapted: bool
+) -> Calibration:
+    """Set the level on a few people from the place of use. They are too few to show a tail, so it is taken as normal.
+
+    Without a regression on true target trials, their scores are given the spread that impostors had at the `old` home.
     """
-    (columns, limits), target = _columns(trials, scores, timed), trials.target
-    n_people = len(np.unique(trials.actual))
-    if labelled and not shortfall(trials):
-        weights, offset = likelihood_ratio_weights(columns, target, 0.5)
-    else:
-        centred = columns[~target] - columns[~target].mean(axis=0)
-        weights = np.concatenate([[1], -np.linalg.lstsq(centred[:, 1:].round(9), centred[:, 0])[0]])
-        weights *= (spread := old.spread if old else 1) / max((centred @ weights).std(), 1e-9)
-        offset = (old.level if old else 0) - reach(float(np.mean(columns[~target] @ weights)), _TAIL * spread, n_people)
-    ratios = columns[~target] @ weights + offset
-    mean, spread = float(ratios.mean()), float(ratios.std())
-    level = reach(mean, _TAIL * spread, n_people)
+    scores, *durations, n_people = impostors
+    widening = _OUTSIDERS_SPREAD if adapted else 1
+    scale = np.array([(old.spread if old else 1) / max(widening * float(scores.std()), 1e-9), 0, 0])
+    calibration = regressed or Calibration(scale, 0.0, np.ones((2, 2)), np.empty(0), 0)
+    ratios = calibration.ratios(scores.astype(np.float64), *durations)
+    mean, spread = float(ratios.mean()), widening * float(ratios.std())
+    level = reach(mean, spread, n_people)
+    shift = 0 if regressed or not old else old.level - level  # and their level
     tail = ndtri(np.linspace(0, 1, _TAIL_POINTS).clip(1e-4, 1 - 1e-4)) / ndtri(0.99)
-    home = Home.of(level, mean, spread, PlaceMargin(), profiles)
-    return Calibration(weights, offset, limits, mean + (level - mean) * tail, _TAIL_POINTS, home)
+    return replace(
+        calibration,
+        offset=calibration.offset + shift,
+        impostor_scores=shift + mean + (level - mean) * tail,
+        n_pairs=_TAIL_POINTS,
+        home=Home.of(level + shift, mean + shift, spread, PlaceMargin(), profiles)._replace(adapted=adapted),
+    )
 
 
 class OperatingPoint(NamedTuple):

@@ -21,9 +21,10 @@ _UNDER_OWN = 2.7  # a sound that drowns the voice lets impostors come this many 
 _APART_RADII = (1.7, 2.2)  # two profiles this far apart are perhaps, and then surely, from different places
 _APART_SPREADS = (1.8, 2.4)  # the same for the gap between a speaker's scores on their nearest peers and on the rest
 _UNLIKE_SPREADS = (0.7, 1.5)  # the same for the gap between two speakers' mean impostor scores
-_RELATED_SPREADS = (1.3, 1.8)  # under the level at home: the scores of people who surely, then perhaps, share a place
+_RELATED_SPREADS = (0.9, 1.4)  # under the level at home: the scores of people who surely, then perhaps, share a place
 _UNRELATED_SPREADS = (2.4, 1.8)  # the same for people who share none
 _OWN_SLACK = 0.7  # in spreads: what one speaker's few trials may exceed their place's by chance
+_ADAPTED_SLACK = 0.2
 _NEAREST_SHARE = 0.15
 PEERS_TO_TRUST = 6  # with this many from the same place, no margin is left
 
@@ -46,6 +47,8 @@ class Home(NamedTuple):
         The mean of its recordings' profiles, and the map that makes their covariance the identity.
     radius : float
         How far from the centre nine in ten of them lie, after that map.
+    adapted : bool
+        Whether a local cohort has evened out the scores, so that they no longer show who shares a place.
     """
 
     level: float
@@ -55,6 +58,7 @@ class Home(NamedTuple):
     centre: Features
     whitening: Features
     radius: float
+    adapted: bool = False
 
     @classmethod
     def of(cls, level: float, mean: float, spread: float, margin: PlaceMargin, profiles: Features) -> Self:
@@ -102,7 +106,7 @@ class Evidence(NamedTuple):
         """How much each peer counts. Beside a few who plainly share a place with the speaker, unrelated ones do not."""
         weights, order = self.rows[:, 0].copy(), np.argsort(-self.rows[:, 1], kind="stable")
         sizes = np.arange(max(1 + (len(order) > 5), round(_NEAREST_SHARE * len(order))), len(order))
-        if len(sizes):
+        if len(sizes) and not home.adapted:
             sums = np.cumsum(self.rows[order, 1])
             near, far = sums[sizes - 1] / sizes, (sums[-1] - sums[sizes - 1]) / (len(order) - sizes)
             best = np.argmax((near - far) * np.sqrt(sizes * (len(order) - sizes)))
@@ -137,11 +141,14 @@ def correction(home: Home, cautious: float, own: Evidence, peers_sums: Scores) -
     level, spread, n_peers, sums = cautious, home.spread, 0.0, own.sums(home)
     if sums[0]:
         gaps = np.abs(peers_sums[:, 1] / np.maximum(peers_sums[:, 0], 1e-9) - sums[1] / sums[0])
-        weights = own.weights(home) * _ramp(gaps / home.spread, *_UNLIKE_SPREADS)
+        weights = own.weights(home) * (home.adapted or _ramp(gaps / home.spread, *_UNLIKE_SPREADS))
         n_peers = float(weights.sum())
         (mean, spread), alone = _moments(sums + weights @ peers_sums, home), _moments(sums, home)
-        # Whoever scores well above their peers' scores on each other may share a place with only some of them.
-        measured = max(reach(mean, spread, n_peers + 1), reach(*alone, n_peers + 1) - _OWN_SLACK * home.spread)
+        measured = reach(mean, spread, n_peers + 1)
+        if home.adapted:  # the pile is the better evidence, unless the peers contradict it
+            measured -= _ADAPTED_SLACK * home.spread
+        else:  # whoever scores well above their peers' scores on each other may share a place with only some of them
+            measured = max(measured, reach(*alone, n_peers + 1) - _OWN_SLACK * home.spread)
         measured -= max(reach(home.mean, home.spread, math.inf) - home.level, 0)  # a model with a light tail
         # Where others are from elsewhere, some of those who seem to be peers are from elsewhere too.
         n_peers *= n_peers / len(weights)
