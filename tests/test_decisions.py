@@ -175,7 +175,7 @@ def test_short_clips_are_scored_and_enrolled_but_decide_nothing(office, staff):
     clips = [Recording(staff.data[0].path, start=0.3 * i, end=0.3 * i + 0.3) for i in range(6)]
     digits = enroll(office, clips, ["digits"] * 6, append=True)
     assert np.isfinite(digits.transform(clips)).all()
-    assert digits.transform(staff.data)[:, -1].argmax() == 0
+    assert digits.transform(staff.data)[:, digits.classes_ == "digits"].argmax() == 0
     assert len(verify(digits, staff.data[:1], ["digits"])) == 1
     padded = (np.pad(load_audio(clips[0])[0], 16000), 8000)
     for clip in (clips[0], padded):

@@ -129,8 +129,6 @@ def test_the_papers_system_on_real_telephone_speech(shared):
     assert np.mean(office.predict(calls.data[::20]) == calls.target[::20]) > 0.3
 
 
-@pytest.mark.parametrize("corpus", ["telephone", "wideband"])
-def test_real_speech_is_not_taken_for_a_steady_sound(shared, corpus):
-    assert (
-        sk.check_recordings(load_manifest(shared / "corpus" / corpus / "manifest.tsv").data[::10], min_seconds=1) == []
-    )
+@pytest.mark.parametrize("corpus", ["telephone", "wideband", "office", "learners"])
+def test_real_speech_is_never_refused(shared, corpus):
+    assert sk.check_recordings(load_manifest(shared / "corpus" / corpus / "manifest.tsv").data[::20]) == []

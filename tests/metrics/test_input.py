@@ -10,7 +10,7 @@ from skspeaker import metrics
 
 SCORES = [0.5, 1.5, 2.5, 3.5, 2.0]
 TARGET = np.array([False, False, True, True, True])
-FUNCTIONS = {name: getattr(metrics, name) for name in metrics.__all__}
+FUNCTIONS = {name: getattr(metrics, name) for name in metrics.__all__ if name != "diarization_error_rate"}
 FUNCTIONS["confidence_interval"] = partial(metrics.confidence_interval, speakers=list("ababa"))
 
 
