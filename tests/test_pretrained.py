@@ -99,14 +99,14 @@ def test_a_word_in_faint_noise_is_too_short(model, guests):
 
 
 def test_the_detector_gives_the_same_frames_in_one_pass_or_two(speech):
-    X = [sk.Recording((np.pad(speech[0], 16000) + np.random.default_rng(0).normal(size=48000) * 1e-4, 8000), start=1)]
+    X = [sk.Recording((np.pad(speech[0], 16000) + np.random.default_rng(0).normal(size=48000) * 2e-3, 8000), start=1)]
     once, twice, papers = (
         make_pipeline(sk.MFCCTransformer(detect_speech=early), sk.VADTransformer(method=method)).fit_transform(X)
         for early, method in ((True, "speech"), (False, "speech"), (False, "energy"))
     )
     np.testing.assert_array_equal(once[0], twice[0])
     assert 1.7 < once.times[0][0] < 2.1 < 3.9 < once.times[0][-1] < 4.3
-    assert len(papers[0]) > 1.4 * len(once[0])
+    assert papers.times[0][-1] > 4.5  # a fixed share of the frames, pauses or not
 
 
 def test_vectors_tell_speakers_apart_and_a_model_without_any_says_so(model, guests, frames, voices):

@@ -11,6 +11,7 @@ from skspeaker.features._framing import DIGITAL_SILENCE, SILENT
 from skspeaker.features._long import Features
 
 _LOUD_PERCENTILE = 95  # not the maximum: one click must not silence a file
+_MARGIN_DB = 10  # under the speech
 _NEPERS_PER_DECIBEL = np.log(10) / 10
 
 
@@ -36,7 +37,7 @@ class VADTransformer(FrameTransformer):
     method : {"speech", "energy"}, default="speech"
         "energy" is the papers' rule, which has no detector. Features made elsewhere have no audio, and get that rule.
     margin_seconds : float, default=0.2
-        Keep this much on each side of speech: breaths and the ends of words tell something of the speaker.
+        Keep the quiet frames this near to speech: breaths and the ends of words tell something of the speaker.
     range_db : float, default=50
         Frames this far below the 95th percentile go too, however many they are.
     n_jobs, verbose
@@ -86,7 +87,10 @@ class VADTransformer(FrameTransformer):
         if self.method == "speech" and speech is not None:
             if isinstance(speech, Recording):
                 speech = detected(speech).scored_regions() + (speech.start or 0)
-            found = within(widened(speech, self.margin_seconds), track.times(frame_rate)) & (energy >= DIGITAL_SILENCE)
+            times, sounding = track.times(frame_rate), energy >= DIGITAL_SILENCE
+            if (found := sounding & within(speech, times)).any():  # a loud margin is not a breath, but music or noise
+                quiet = energy < np.median(energy[found]) - _MARGIN_DB * _NEPERS_PER_DECIBEL
+                found |= within(widened(speech, self.margin_seconds), times) & quiet
             energy, percentile = np.where(found, energy, -np.inf) if found.any() else energy, 20
         keep = loud_frames(energy, percentile if self.percentile is None else self.percentile, self.range_db)
         return track._replace(speech=speech).only(keep)

@@ -15,7 +15,7 @@ from skspeaker.verifier import HeldOutTrials, Scores
 
 _MIN_CLAIMED = 3  # speakers who give target trials
 _TAIL_POINTS = 2001
-# A cohort's members are left out of their own moments, but an outsider's nearest stranger is. So outsiders spread more.
+# Trials within a cohort are too kind: the closest pairs are taken for one person, and half are of two sexes.
 _OUTSIDERS_SPREAD = 1.32
 _MIN_EXPECTED_ACCEPTS = 2  # a rate can be set only if this many of the pairs of speakers would be accepted at it
 REMEDY = "Add background speech from more speakers, or more sessions of the speakers that you have"
