@@ -290,7 +290,7 @@ class CalibratedVerifier(RatioVerifier):
         if home := self._home:
             speakers = {name: each.corrected(home) for name, each in speakers.items()}
             witnesses = {name: each for name, each in speakers.items() if each.probes}
-            speakers = introduce(home, self._ratios, speakers, witnesses) if witnesses else speakers
+            speakers = introduce(home, self._peer_ratios, speakers, witnesses) if witnesses else speakers
         return self._set_speakers(speakers)
 
     @override

@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skspeaker.audio import JUDGED_FROM_SECONDS
 from skspeaker.features import Features
 from skspeaker.scoring._hearing import Heard
-from skspeaker.scoring._place import NO_EVIDENCE, Evidence, Home, correction
+from skspeaker.scoring._place import NO_EVIDENCE, Evidence, Home, Weighed, correction
 from skspeaker.verifier import Name, Positions, Scores, join
 
 _PROBES = 3  # recordings of each witness
 _WITNESSES = 30  # the latest people keep their probes, for those who come next. It bounds the cost of adding one
 _MOST_PEERS = 60
+_AGREEING_SHARE = 0.75
+_ALONE = NO_EVIDENCE.weighed(np.empty(0))
 
 
 class CalibratedSpeaker(NamedTuple):
@@ -61,12 +63,10 @@ class CalibratedSpeaker(NamedTuple):
         parts = [items.kept(rows[longer_first[:_PROBES]]), old and old.probes]
         return self._replace(profile=profile, probes=join([part for part in parts if part])[:_PROBES])
 
-    def corrected(self, home: Home, peers_sums: Scores = NO_EVIDENCE.rows) -> CalibratedSpeaker:
+    def corrected(self, home: Home, own: Weighed = _ALONE, peers_sums: Scores = NO_EVIDENCE.rows) -> CalibratedSpeaker:
         if self.profile is None:
             return self
-        slope, offset, n_peers = correction(
-            home, home.cautious_level(self.profile, self.own_score), self.evidence, peers_sums
-        )
+        slope, offset, n_peers = correction(home, home.cautious_level(self.profile, self.own_score), own, peers_sums)
         return self._replace(slope=slope, offset=offset, n_peers=n_peers)
 
 
@@ -76,14 +76,29 @@ type Ratios = Callable[[Heard, Sequence[CalibratedSpeaker]], Scores]  # before a
 
 def _corrected(home: Home, speakers: Speakers, names: Iterable[Name]) -> Speakers:
     by_text = {str(name): speaker for name, speaker in speakers.items()}
-    sums: dict[str, NDArray[np.float64]] = {}
 
-    def correct(speaker: CalibratedSpeaker) -> CalibratedSpeaker:
-        peers = speaker.evidence.peers.tolist()
-        sums.update({peer: by_text[peer].evidence.sums(home) for peer in peers if peer not in sums})
-        return speaker.corrected(home, np.reshape([sums[peer] for peer in peers], (-1, 3)))
+    def of_peers(name: str, weigh: Callable[[str], Weighed]) -> Scores:
+        return np.reshape([weigh(peer).sums for peer in by_text[name].evidence.peers.tolist()], (-1, 3))
 
-    return speakers | {name: correct(speakers[name]) for name in names}
+    @cache
+    def guessed(name: str) -> Weighed:
+        return by_text[name].evidence.weighed(by_text[name].evidence.weights(home))
+
+    @cache
+    def agreed(name: str) -> Weighed:
+        """A few near peers are a place only if they, too, stand apart from the rest. Else they are similar voices."""
+        own, evidence = guessed(name), by_text[name].evidence
+        # Among few people there may be no one to agree, and a wrong guess costs only misses.
+        if (
+            len(evidence.peers) > _WITNESSES
+            and own.alike(home, of_peers(name, guessed)).sum() < _AGREEING_SHARE * own.sums[0]
+        ):
+            return evidence.weighed(evidence.rows[:, 0])
+        return own
+
+    return speakers | {
+        name: speakers[name].corrected(home, agreed(str(name)), of_peers(str(name), agreed)) for name in names
+    }
 
 
 def _met(home: Home, ratios: Ratios, group: Speakers, n_old: int) -> Speakers:

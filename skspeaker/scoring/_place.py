@@ -115,9 +115,22 @@ class Evidence(NamedTuple):
             weights[order[sizes[best] :]] *= 1 - apart * (1 - _ramp(below - above, *_APART_SPREADS))
         return weights
 
-    def sums(self, home: Home) -> NDArray[np.float64]:
-        """The number of peers that count, and the weighted sums of the scores and of their squares."""
-        return self.weights(home) @ np.column_stack([np.ones(len(self.rows)), self.rows[:, 1:]])
+    def weighed(self, weights: NDArray[np.float64]) -> Weighed:
+        return Weighed(weights, weights @ np.column_stack([np.ones(len(self.rows)), self.rows[:, 1:]]))
+
+
+class Weighed(NamedTuple):
+    """How much each peer counts; and the sums, so weighted, of 1, of the scores and of their squares."""
+
+    weights: NDArray[np.float64]
+    sums: NDArray[np.float64]
+
+    def alike(self, home: Home, peers_sums: Scores) -> NDArray[np.float64]:
+        """The weights of those peers whose own impostors score like this speaker's."""
+        if home.adapted or not self.sums[0]:
+            return self.weights
+        gaps = np.abs(peers_sums[:, 1] / np.maximum(peers_sums[:, 0], 1e-9) - self.sums[1] / self.sums[0])
+        return self.weights * _ramp(gaps / home.spread, *_UNLIKE_SPREADS)
 
 
 NO_EVIDENCE = Evidence(np.empty(0, np.str_), np.empty((0, 3)))
@@ -133,15 +146,14 @@ def _moments(sums: Scores, home: Home) -> tuple[float, float]:
     return mean, max(max(square - mean**2, 0) ** 0.5, _LEAST_SPREAD * home.spread)
 
 
-def correction(home: Home, cautious: float, own: Evidence, peers_sums: Scores) -> tuple[float, float, float]:
+def correction(home: Home, cautious: float, own: Weighed, peers_sums: Scores) -> tuple[float, float, float]:
     """The slope and offset that bring a speaker's impostors down to those at home, and the peers that they rest on.
 
-    `peers_sums` has a row of `Evidence.sums` for each peer: their trials with each other are evidence too.
+    `peers_sums` has a row of `Weighed.sums` for each peer: their trials with each other are evidence too.
     """
-    level, spread, n_peers, sums = cautious, home.spread, 0.0, own.sums(home)
+    level, spread, n_peers, sums = cautious, home.spread, 0.0, own.sums
     if sums[0]:
-        gaps = np.abs(peers_sums[:, 1] / np.maximum(peers_sums[:, 0], 1e-9) - sums[1] / sums[0])
-        weights = own.weights(home) * (home.adapted or _ramp(gaps / home.spread, *_UNLIKE_SPREADS))
+        weights = own.alike(home, peers_sums)
         n_peers = float(weights.sum())
         (mean, spread), alone = _moments(sums + weights @ peers_sums, home), _moments(sums, home)
         measured = reach(mean, spread, n_peers + 1)

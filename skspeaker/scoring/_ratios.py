@@ -107,7 +107,7 @@ class RatioVerifier(Wrapper[Heard, CalibratedSpeaker]):
     @override
     def _joined(self, enrolled: Speakers, items: Heard, y: Names) -> Speakers:
         new = super()._named_models(items, y, enrolled)
-        return introduce(self._home, self._ratios, enrolled, new) if self._home else enrolled | new
+        return introduce(self._home, self._peer_ratios, enrolled, new) if self._home else enrolled | new
 
     @override
     def _dismiss(self, gone: Collection[Name]) -> None:
@@ -131,6 +131,14 @@ class RatioVerifier(Wrapper[Heard, CalibratedSpeaker]):
         return self.calibration_.ratios(
             scores, np.array([each.seconds for each in models])[columns], self._durations(items)[rows]
         )
+
+    def _peer_ratios(self, probes: Heard, models: Sequence[CalibratedSpeaker]) -> Scores:
+        """Probes stand in for tests, but a long enrolment scores higher on everyone than the longest test would."""
+        ratios = self._ratios(probes, models)
+        if self.calibration_ and np.isfinite(probes.speech).all():
+            excess = np.log(np.maximum(probes.speech / self.calibration_.duration_range[1, 1], 1))
+            ratios += min(self.calibration_.weights[2], 0) * excess[:, None]
+        return ratios
 
     @override
     def _score(self, items: Heard, models: Sequence[CalibratedSpeaker], pairs: Pairs = None) -> Scores:
