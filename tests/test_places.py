@@ -147,3 +147,15 @@ def test_the_explanation_names_the_evidence_and_the_remedies(model):
     assert "Enrol more people" in text
     assert "adapt." in text
     assert "adapt." not in sk.adapt(office, people(25, 1, 50)[0]).explain_threshold()
+
+
+def test_similar_voices_at_home_are_not_taken_for_a_place():
+    def voices(count, seed):
+        X, y = speaker_vectors(count, 4, SIZE, noise=1.5, seed=seed, prefix=f"{seed}-")
+        return X + np.outer(np.arange(len(y)) // 4 % 2 - 0.5, np.ones(SIZE)) * 1.2, y  # two sexes
+
+    model = sk.CalibratedVerifier(sk.CosineScorer(), false_accept_rate=0.01, random_state=0).fit(*voices(300, 0))
+    X, y = voices(60, 1)
+    office, target = enrolled(model, X, y), np.eye(60, dtype=bool).ravel()
+    plain = enrolled(sk.CosineScorer().fit(X, y), X, y).transform(X[3::4])
+    assert equal_error_rate(target, office.transform(X[3::4]).ravel()) <= equal_error_rate(target, plain.ravel()) + 0.01
