@@ -22,7 +22,7 @@ from skspeaker.features._macv import MACVTransformer
 from skspeaker.features._mfcc import MFCCTransformer
 from skspeaker.features._pooling import FramePooler, Pooler
 from skspeaker.features._sampling import sample_frames
-from skspeaker.features._screening import find_problems, too_short
+from skspeaker.features._screening import falls_short, find_problems, too_short
 from skspeaker.features._sound import EMPTY_BAND_DB, Sound, measure, narrowness
 from skspeaker.features._union import FrontEndUnion
 from skspeaker.features._vad import VADTransformer

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skspeaker.audio import (
     Detected,
@@ -19,6 +20,13 @@ from skspeaker.features._front_end import default_band, map_recordings, reading_
 from skspeaker.features._sound import measure
 
 type Judge = Callable[[Detected], None]
+
+_FRAME_SECONDS = 0.02
+
+
+def falls_short[T: (float, NDArray[np.float64])](seconds: T, min_seconds: float) -> np.ndarray:
+    """The detector's edges are a frame apart, so a clip of exactly `min_seconds` can measure that much less."""
+    return np.less(seconds + _FRAME_SECONDS, min_seconds)
 
 
 def too_short(seconds: float, min_seconds: float) -> str:
@@ -36,7 +44,7 @@ def _problem(sample_rate: int | None, min_seconds: float, judge: Judge | None, r
             judge(heard)
     except RecordingError as error:
         return error.reason
-    return too_short(seconds, min_seconds) if seconds < min_seconds else None
+    return too_short(seconds, min_seconds) if falls_short(seconds, min_seconds) else None
 
 
 def find_problems(

@@ -19,7 +19,7 @@ from skspeaker.audio import (
     as_segment,
     detected,
 )
-from skspeaker.features import Features, Sound, map_recordings, measure, reading_order, too_short
+from skspeaker.features import Features, Sound, falls_short, map_recordings, measure, reading_order, too_short
 from skspeaker.verifier import Chain, Fields, Items, Positions, join, positions_in_caller, take
 
 _BATCH = 8
@@ -65,7 +65,7 @@ class Heard(Fields):
 
     def refuse_for_decision(self, min_seconds: float) -> None:
         self.refuse_without_speech()
-        for row in np.flatnonzero((self.speech < min_seconds) | (self.speech == 0)):
+        for row in np.flatnonzero(falls_short(self.speech, min_seconds) | (self.speech == 0)):
             raise RecordingError(too_short(self.speech[row], min_seconds), int(row), self.names[row])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skspeaker.audio import Recording
+from skspeaker.features import falls_short
 from skspeaker.scoring._calibration import Calibration
 from skspeaker.scoring._hearing import Heard, hear, listen
 from skspeaker.scoring._local_cohort import LocalNormalizer
@@ -52,7 +53,7 @@ class RatioVerifier(Wrapper[Heard, CalibratedSpeaker]):
     @override
     def _screen(self, items: Heard, models: Sequence[CalibratedSpeaker]) -> NDArray[np.bool_]:
         items.refuse_for_decision(self.min_seconds)
-        return np.array([model.seconds >= self.min_seconds for model in models])
+        return ~falls_short(np.array([model.seconds for model in models]), self.min_seconds)
 
     @property
     def _home(self) -> Home | None:
