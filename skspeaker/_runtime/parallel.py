@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence, Sized
 from functools import partial
 from itertools import batched
+from typing import TypedDict
 
 from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objects
 from joblib.parallel import get_active_backend
@@ -15,6 +16,13 @@ from skspeaker._runtime.progress import no_bars, progress
 from skspeaker._runtime.shutdown import delaying_exit
 
 _thread = threading.local()
+
+
+class Work(TypedDict):
+    """The parameters of every step that does heavy work."""
+
+    n_jobs: int | None
+    verbose: bool
 
 
 def _run[Batch, Result](function: Callable[[Batch], Result], batch: Batch) -> Result:

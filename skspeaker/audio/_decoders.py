@@ -41,12 +41,13 @@ def soundfile_source(sound: Sound, file: BinaryIO, stack: ExitStack) -> Source:
     seeks = frames is not None and sound.subtype.startswith(_SEEKS_EXACTLY) and soundfile.SoundFile.seekable(sound)
 
     def read(first: int, last: int) -> Iterator[Samples]:
-        last, step = min(last, sound.frames), _blocks.BLOCK_VALUES // sound.channels
+        last, usual = min(last, sound.frames), _blocks.BLOCK_VALUES // sound.channels
+        step = usual if seeks else usual // 12 + 1  # a codec is slow, and the beginning may be all that is wanted
         try:
             if 0 < first < last:
                 sound.seek(first)
             while first < last and len(block := sound.read(min(last - first, step), "float32", always_2d=True)):
-                first += len(block)
+                first, step = first + len(block), usual
                 yield block
         except soundfile.LibsndfileError:
             if sound.format != "FLAC":

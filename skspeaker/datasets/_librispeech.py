@@ -12,6 +12,7 @@ from urllib.request import urlopen
 from sklearn.utils import Bunch
 from tqdm.utils import CallbackIOWrapper
 
+from skspeaker._runtime.home import data_folder
 from skspeaker._runtime.progress import progress
 from skspeaker.datasets._bunch import make_bunch
 from skspeaker.datasets._folder import load_folder
@@ -75,15 +76,13 @@ def fetch_librispeech(
     Traceback (most recent call last):
     OSError: LibriSpeech dev-clean is not in ... Pass download_if_missing=True.
     """
-    from sklearn.datasets import get_data_home  # slow to import, and needed only here
-
     if not isinstance(subset, str) or subset not in CHECKSUMS:
         raise ValueError(f"subset must be one of {list(CHECKSUMS)}; got {subset!r}.")
-    cache = Path(get_data_home(data_home), "librispeech", subset)
+    cache = data_folder(data_home) / "librispeech" / subset
     if not cache.is_dir():
         if not download_if_missing:
             raise OSError(f"LibriSpeech {subset} is not in {cache.parent}. Pass download_if_missing=True.")
-        cache.parent.mkdir(exist_ok=True)
+        cache.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache.parent, prefix=".download-") as scratch:
             archive, unpacked = Path(scratch, "archive"), Path(scratch, "LibriSpeech", subset)
             _download(f"{mirror.rstrip('/')}/{subset}.tar.gz", archive, CHECKSUMS[subset], verbose)

@@ -1,10 +1,11 @@
 """Synthetic speakers."""
 
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy import fft
 from sklearn.utils import Bunch, check_random_state
 
@@ -26,7 +27,7 @@ _VOWELS = np.array(
 
 class _Voice(NamedTuple):
     pitch: float
-    formants: Any
+    formants: np.ndarray
     bandwidth: float
     breathiness: float
 
@@ -37,14 +38,14 @@ def _draw_voice(sex: str, rng: Generator) -> _Voice:
     return _Voice(pitch * rng.lognormal(0, 0.13), formants, rng.uniform(60, 130), rng.uniform(0.05, 0.3))
 
 
-def _syllable(voice: _Voice, rate: int, rng: Generator) -> Any:
+def _syllable(voice: _Voice, rate: int, rng: Generator) -> NDArray[np.float64]:
     """Glottal pulses and breath through the resonances of one vowel."""
     length = fft.next_fast_len(int(rng.uniform(0.1, 0.22) * rate), real=True)
     first, last = voice.pitch * rng.lognormal(0, 0.06, 2)
     cycles = np.cumsum(np.geomspace(first, last, length)) / rate
     pulses = np.diff(np.floor(cycles), prepend=0)
     source = pulses + voice.breathiness * np.sqrt(voice.pitch / rate) * rng.normal(size=length)
-    formants = rng.choice(voice.formants)[:, None] * rng.lognormal(0, 0.025, (4, 1))
+    formants = voice.formants[rng.integers(len(voice.formants)), :, None] * rng.lognormal(0, 0.025, (4, 1))
     hertz = fft.rfftfreq(length, 1 / rate)
     response = np.prod(formants**2 / (formants**2 - hertz**2 + 1j * voice.bandwidth * hertz), axis=0)
     sound = fft.irfft(fft.rfft(source) * response * hertz / (hertz + 100) / (1 + hertz / 1000), length)

@@ -55,9 +55,9 @@ def _on_disk(track: Track, scratch: Scratch) -> Track:
     return track._replace(**{name: scratch.append(array) for name, array in _arrays(track).items()})  # type: ignore[arg-type]
 
 
-def _stored(tracks: Iterable[Track]) -> list[Track]:
+def _stored(tracks: Iterable[Track], on_disk: bool) -> list[Track]:
     """Collect tracks. They all go to disk if they would fill a quarter of scikit-learn's `working_memory`."""
-    room, collected = get_config()["working_memory"] * 2**20 / 4, []
+    room, collected = 0 if on_disk else get_config()["working_memory"] * 2**20 / 4, []
     tracks = iter(tracks)
     for track in tracks:
         collected.append(track)
@@ -153,13 +153,14 @@ class Frames:
     def _collect(cls, tracks: Iterable[Track], frame_rate: float, names: NDArray[np.object_] | None) -> Frames:
         """Frames from tracks that need no checking."""
         frames = cls.__new__(cls)
-        frames.frame_rate = frame_rate
+        frames.frame_rate, frames._tracks = frame_rate, []
         return frames._derive(tracks, names)
 
     def _derive(self, tracks: Iterable[Track], names: NDArray[np.object_] | None) -> Frames:
         """The same recordings with new features."""
         derived = copy(self)
-        derived._tracks = _stored(tracks)
+        # What is made from frames that were too many would fill the memory again before it followed them.
+        derived._tracks = _stored(tracks, any(isinstance(track.features, StoredArray) for track in self._tracks[:1]))
         derived._width = derived._tracks[0].features.shape[1]
         derived.feature_names = names
         return derived
@@ -176,6 +177,12 @@ class Frames:
     def n_frames(self) -> NDArray[np.intp]:
         """The number of frames in each recording."""
         return np.array([len(track.features) for track in self._tracks], dtype=np.intp)
+
+    @property
+    def speech_seconds(self) -> NDArray[np.float64]:
+        """Each recording's seconds of speech, or of frames if no step has looked for the speech."""
+        found = [np.diff(track.speech).sum() if isinstance(track.speech, np.ndarray) else 0 for track in self._tracks]
+        return np.where(found, found, self.n_frames / self.frame_rate)
 
     @property
     def log_energy(self) -> list[Features | None]:

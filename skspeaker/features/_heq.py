@@ -90,6 +90,7 @@ class HEQTransformer(FeatureWiseTransformer):
     _state = ("quantiles_",)
     _takes_tables = True
     _standardizes = True
+    quantiles_: NDArray[np.float64] | None
 
     def __init__(
         self,
@@ -118,7 +119,7 @@ class HEQTransformer(FeatureWiseTransformer):
             raise ValueError("HEQTransformer: reference has no finite median. Check its parameters.")
 
     def _learn(self, X: Frames | Features) -> None:
-        self.quantiles_: Any = None
+        self.quantiles_ = None
         if self.reference == "learned" or not isinstance(X, Frames):
             sample = np.sort(sample_frames(X, _REFERENCE_FRAMES).T.astype(np.float64))
             size = min(self.n_bins or _N_QUANTILES, sample.shape[1])
@@ -126,7 +127,7 @@ class HEQTransformer(FeatureWiseTransformer):
 
     def _inverse_cdf(self, probabilities: NDArray[np.float64], columns: slice) -> NDArray[np.float64]:
         """The reference's quantiles. `probabilities` is 1-D or has a row for each column."""
-        if self.reference != "learned":
+        if self.reference != "learned" or self.quantiles_ is None:
             return (ndtri if self.reference == "normal" else self.reference.ppf)(probabilities)
         quantiles = self.quantiles_[columns]
         grid = _probabilities(quantiles.shape[1])[1::2]

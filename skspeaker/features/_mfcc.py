@@ -9,7 +9,7 @@ from scipy import fft
 from skspeaker._runtime.parameters import check_choice, check_number
 from skspeaker.audio import Samples
 from skspeaker.features._framing import POWER_FLOOR, Framing, Kernel, power_spectrum
-from skspeaker.features._front_end import FrontEnd, default_band
+from skspeaker.features._front_end import TELEPHONE_RATE, FrontEnd, default_band
 from skspeaker.features._long import Features, Loaded, map_columns, replace_columns, take_columns
 
 
@@ -81,10 +81,10 @@ class MFCCTransformer(FrontEnd):
 
     Parameters
     ----------
-    n_mfcc : int, default=18
-        The number of coefficients.
-    n_filters : int, default=26
-        The number of mel filters.
+    n_mfcc : int or "auto", default=18
+        The number of coefficients. "auto" is 24 in the telephone band, and 32 in a wider one.
+    n_filters : int or "auto", default=26
+        The number of mel filters. "auto" is 40 and 48.
     fmin, fmax : float, optional
         The band in Hz. By default 240-3480 at 8 kHz and 40-7600 at 16 kHz.
     include_c0 : bool or "relative", default=False
@@ -124,9 +124,9 @@ class MFCCTransformer(FrontEnd):
 
     def __init__(
         self,
-        n_mfcc: int = 18,
+        n_mfcc: int | str = 18,
         *,
-        n_filters: int = 26,
+        n_filters: int | str = 26,
         fmin: float | None = None,
         fmax: float | None = None,
         include_c0: bool | str = False,
@@ -172,19 +172,26 @@ class MFCCTransformer(FrontEnd):
             )
         return low, high
 
+    def _count(self, name: str, least: int, narrow: int, wide: int) -> int:
+        check_number(self, name, least, integer=True, also=("auto",))
+        count = getattr(self, name)
+        return count if count != "auto" else narrow if self.sample_rate_ <= TELEPHONE_RATE else wide
+
+    def _n_filters(self) -> int:
+        return self._count("n_filters", 2, 40, 48)
+
     def _orders(self) -> range:
-        check_number(self, "n_mfcc", 1, integer=True)
-        check_number(self, "n_filters", 2, integer=True)
+        count = self._count("n_mfcc", 1, 24, 32)
         check_choice(self, "include_c0", (False, True, "relative"))
-        orders = range(self.n_mfcc) if self.include_c0 else range(1, self.n_mfcc + 1)
-        if orders.stop > self.n_filters:
-            raise ValueError(f"MFCCTransformer: n_mfcc={self.n_mfcc} needs n_filters of {orders.stop} or more.")
+        orders = range(count) if self.include_c0 else range(1, count + 1)
+        if orders.stop > self._n_filters():
+            raise ValueError(f"MFCCTransformer: n_mfcc={count} needs n_filters of {orders.stop} or more.")
         return orders
 
     def _kernel(self, framing: Framing) -> Kernel:
         check_number(self, "preemphasis", 0, 1.001)
         log_first = bool(self.log_before_filters)
-        return mfcc_kernel(framing, self._orders(), self.n_filters, self._band(), self.preemphasis, log_first)
+        return mfcc_kernel(framing, self._orders(), self._n_filters(), self._band(), self.preemphasis, log_first)
 
     def _finish(self, features: Loaded, speech: NDArray[np.bool_]) -> Loaded:
         if self.include_c0 != "relative":

@@ -13,6 +13,7 @@ from skspeaker.metrics._roc import equal_error_rate
 from skspeaker.metrics._validation import check_groups, check_trials
 
 _HEADINGS = {"min_dcf": "minDCF", "actual_dcf": "actDCF", "cllr": "Cllr", "min_cllr": "minCllr"}
+type Row = dict[str, float | None]
 
 
 def verification_report(
@@ -65,7 +66,7 @@ def verification_report(
     """
     point = check_operating_point(operating_point, p_target, c_miss, c_fa)
     target, scores = check_trials(y_true, y_score)
-    costs: dict[str, Any] = {**point._asdict(), "normalize": normalize}
+    costs = {**point._asdict(), "normalize": normalize}
     metrics: dict[str, Callable[..., float]] = {
         "eer": partial(equal_error_rate, convex_hull=convex_hull),
         "min_dcf": partial(min_dcf, **costs),
@@ -74,25 +75,20 @@ def verification_report(
         "min_cllr": min_cllr,
     }
 
-    def row(trials: slice | NDArray[np.intp]) -> dict[str, Any]:
+    def row(trials: slice | NDArray[np.intp]) -> Row:
         labels, values = target[trials], scores[trials]
         counts = {"n_targets": int(labels.sum()), "n_nontargets": int((~labels).sum())}
         return counts | {key: f(labels, values) if all(counts.values()) else None for key, f in metrics.items()}
 
-    report = {
-        "overall": row(slice(None)),
-        "conditions": {
-            name: {value: row(trials) for value, trials in groups.items()}
-            for name, groups in _group(conditions, len(target)).items()
-        },
-        "settings": {"operating_point": operating_point, **costs, "convex_hull": convex_hull}
-        | {"threshold": point.bayes_threshold},
-    }
+    overall, groups = row(slice(None)), _group(conditions, len(target))
+    parts = {name: {value: row(trials) for value, trials in group.items()} for name, group in groups.items()}
     if output_dict:
-        return report
+        settings = {"operating_point": operating_point, **costs, "convex_hull": convex_hull}
+        return {"overall": overall, "conditions": parts, "settings": settings | {"threshold": point.bayes_threshold}}
+    rows = {"overall": overall} | {f"{name}={value}": row for name in parts for value, row in parts[name].items()}
     scale = f"normalised (divided by {min(point.weights):g})" if normalize else "not normalised"
     return (
-        f"{_table(report)}\n\n"
+        f"{_table(rows)}\n\n"
         f"EER: on the {'convex hull of the' if convex_hull else 'plain'} ROC.\n"
         f"DCF{f' ({operating_point})' if operating_point else ''}: "
         f"{', '.join(f'{key}={value:g}' for key, value in point._asdict().items())}; {scale}.\n"
@@ -118,10 +114,7 @@ def _group(conditions: Any, n_trials: int) -> dict[str, dict[str, NDArray[np.int
     return groups
 
 
-def _table(report: dict[str, Any]) -> str:
-    rows = {"overall": report["overall"]}
-    for name, groups in report["conditions"].items():
-        rows |= {f"{name}={value}": row for value, row in groups.items()}
+def _table(rows: dict[str, Row]) -> str:
     table = [["", "targets", "non-targets", "EER %", *_HEADINGS.values()]]
     notes = [""]
     for name, row in rows.items():

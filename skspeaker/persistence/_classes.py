@@ -14,8 +14,8 @@ _LISTED = {
     "skspeaker.mixture": "Statistics UBM UBMAdapter",
     "skspeaker.scoring": "Augmenter CalibratedSpeaker CalibratedVerifier Calibration Cohort ConditionalAdapter "
     "ConditionalSpeaker Conditioned FusedVerifier Heard NormalizedSpeaker ScoreColumns ScoreNormalizer TNormScorer "
-    "VerifierPipeline Views Evidence Home LocalNormalizer",
-    "skspeaker.vectors": "CosineScorer EmbeddingTransformer IVectorTransformer NAP PLDAScorer "
+    "VerifierPipeline Views Evidence Home LocalNormalizer DurationFusedVerifier TimedModels TimedViews",
+    "skspeaker.vectors": "CosineScorer CovarianceTransformer EmbeddingTransformer IVectorTransformer NAP PLDAScorer "
     "SupervectorTransformer WCCN",
     "skspeaker.diarization": "SpeakerClustering",
     "sklearn.compose": "ColumnTransformer",

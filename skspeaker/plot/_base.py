@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +12,11 @@ from skspeaker.metrics import check_trials
 from skspeaker.model_selection import cross_session_trials
 from skspeaker.verifier import score_trials
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-def new_axes(n_columns: int = 1, *, size: tuple[float, float]) -> Any:
+
+def new_axes(n_columns: int = 1, *, size: tuple[float, float]) -> Axes:
     """Axes on a new figure, of a size in inches."""
     pyplot = import_extra("matplotlib.pyplot", "plot", "Plotting")
     return pyplot.subplots(1, n_columns, figsize=size, layout="constrained")[1]

@@ -1,6 +1,6 @@
 """DET curves."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +9,11 @@ from scipy.special import ndtr, ndtri
 from skspeaker._runtime.extras import import_extra
 from skspeaker.metrics import check_operating_point, check_threshold, det_curve
 from skspeaker.plot._base import TrialsDisplay, new_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+    from matplotlib.typing import ColorType
 
 _TICKS = np.array([1e-4, 1e-3, 0.01, 0.1, 0.5, 1, 2, 5, 10, 20, 40, 60, 80, 90, 95, 99, 99.9, 99.99]) / 100
 _LEAST_RANGE = (0.002, 0.3)  # the axes reach the next tick beyond each
@@ -139,22 +144,32 @@ def _outline(rates: NDArray) -> NDArray:
     return np.array([np.interp(kept, position, rate) for rate in rates])
 
 
-def _mark(ax: Any, marker: str, at: NDArray, color: Any) -> Any:
+def _mark(ax: Axes, marker: str, at: NDArray, color: ColorType) -> Line2D:
     """Mark a pair of rates. In the axes' own coordinates, 0 and 1 are the frame whatever the limits."""
     on_frame = np.isin(at, (0, 1))
     transform = import_extra("matplotlib.transforms", "plot", "Plotting").blended_transform_factory(
         *(ax.transAxes if pinned else ax.transData for pinned in on_frame)
     )
     face, edge = ("white", color) if on_frame.any() else (color, "white")
-    style = {"color": color, "markerfacecolor": face, "markeredgecolor": edge, "markersize": 8, "zorder": 3}
-    return ax.plot(*at, marker, transform=transform, clip_on=not on_frame.any(), **style)[0]
+    (line,) = ax.plot(
+        *at,
+        marker,
+        color=color,
+        mfc=face,
+        mec=edge,
+        markersize=8,
+        zorder=3,
+        transform=transform,
+        clip_on=not on_frame.any(),
+    )
+    return line
 
 
 def _probit(rate: NDArray) -> NDArray:
     return ndtri(np.clip(rate, _FAR, 1 - _FAR))
 
 
-def _set_probit_axes(ax: Any, shown: NDArray) -> None:
+def _set_probit_axes(ax: Axes, shown: NDArray) -> None:
     """Scale and label the axes, so that they hold these rates and the systems that they held before."""
     shown = np.r_[shown[(shown > 0) & (shown < 1)], _LEAST_RANGE]
     limits = _TICKS.take([_TICKS.searchsorted(shown.min()) - 1, _TICKS.searchsorted(shown.max(), "right")], mode="clip")
@@ -170,7 +185,7 @@ def _set_probit_axes(ax: Any, shown: NDArray) -> None:
     ax.grid(color="0.9", linewidth=0.6)
 
 
-def _set_legend(ax: Any, markers: dict[str, str]) -> None:
+def _set_legend(ax: Axes, markers: dict[str, str]) -> None:
     """List the systems, then each kind of mark once."""
     for label, marker in markers.items():
         if label not in ax.get_legend_handles_labels()[1]:

@@ -172,7 +172,7 @@ def _first(frames: Any, n_recordings: int) -> list[NDArray]:
 
 
 def _two_axes(ax: Any) -> NDArray:
-    axes = np.ravel(new_axes(2, size=(8.5, 3.6)) if ax is None else ax)
+    axes = np.array(new_axes(2, size=(8.5, 3.6)) if ax is None else ax).ravel()
     if len(axes) == 1:
         axes[0].set_axis_off()
         return np.array([axes[0].inset_axes([left, 0, 0.43, 1]) for left in (0, 0.57)])

@@ -33,11 +33,10 @@ _CHANNEL = {
     "codec": 1,
 }
 DEFAULT_RECIPES: tuple[dict[str, float], ...] = (
-    _CHANNEL | {"seconds": 8},
+    _CHANNEL | {"seconds": 6},
     _CHANNEL | {"seconds": 3},
-    {"hiss": 1, "seconds": 8},
-    {"gsm": 1, "seconds": 8},
-    {"seconds": 3},
+    {"hiss": 1, "seconds": 6},
+    {"gsm": 1, "seconds": 6},
     {"equalizer": 1, "seconds": 2},
 )
 

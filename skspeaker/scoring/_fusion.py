@@ -1,9 +1,9 @@
 """Weighted sums of several verifiers' scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from operator import iadd
+from operator import iadd, mul
 from typing import Any, Self
 
 import numpy as np
@@ -124,40 +124,46 @@ class FusedVerifier(Verifier[Views, Models]):
         return members
 
     def _fit(self, X: Any, y: Names) -> Views:
-        members, trials = self._members(), None
-        if isinstance(self.weights, str):
-            frozen = [chain.verifier.training_names_ for chain in map(Chain.if_frozen, members) if chain]
-            trained_on = set().union(*frozen) if len(frozen) == len(members) else None
-            trials = plan_trials(X, y, check_random_state(self.random_state), trained_on=trained_on)
-        return self._cross_fit(X, y, trials)[0]
+        return self._cross_fit(X, y, None)[0]
+
+    def _own_trials(self, X: Any, y: Names) -> HeldOutTrials | None:
+        frozen = [chain.verifier.training_names_ for chain in map(Chain.if_frozen, self._members()) if chain]
+        trained_on = set().union(*frozen) if len(frozen) == len(self._members()) else None
+        return plan_trials(X, y, check_random_state(self.random_state), trained_on=trained_on)
 
     def _cross_fit(self, X: Any, y: Names, trials: HeldOutTrials | None) -> tuple[Views, Scores | None]:
-        fits = [Chain.fit(member, X, y, trials) for member in self._members()]
-        self.estimators_, held_out = [fit.model for fit in fits], [fit.scores for fit in fits if fit.scores is not None]
-        if not isinstance(self.weights, str):
-            self.weights_ = np.array(self.weights, dtype=float)
-        elif self.weights == "learn":
-            if trials is None or not trials.target.any():
-                raise ValueError(
-                    "FusedVerifier learns weights on held-out speakers with two sessions each, and there are too "
-                    'few. Add speakers or sessions, or use weights="equal".'
-                )
-            columns = np.column_stack(held_out)
-            hard = hard_trials(trials, (columns / (columns.std(axis=0) + 1e-12)).sum(axis=1))
-            self.weights_ = likelihood_ratio_weights(columns[hard], trials.target[hard], 0.5)[0]
-        else:
-            impostors = (
-                [s[~trials.target] for s in held_out] if trials else [_training_scores(e, i, y) for e, i, _ in fits]
+        members, rule = self._members(), self.weights if isinstance(self.weights, str) else None
+        used = trials or (self._own_trials(X, y) if rule else None)
+        if rule == "learn" and not (used and used.target.any()):
+            raise ValueError(
+                "FusedVerifier learns weights on held-out speakers with two sessions each, and there are too "
+                'few. Add speakers or sessions, or use weights="equal".'
             )
+        fits = [Chain.fit(member, X, y, used) for member in members]
+        self.estimators_, held_out = [fit.model for fit in fits], np.array([fit.scores for fit in fits]).T
+        if rule == "learn" and used:
+            hard = hard_trials(used, (held_out / (held_out.std(axis=0) + 1e-12)).sum(axis=1))
+            self.weights_ = likelihood_ratio_weights(held_out[hard], used.target[hard], 0.5)[0]
+        elif rule == "equal":
+            impostors = held_out[~used.target].T if used else [_training_scores(e, i, y) for e, i, _ in fits]
             self.weights_ = 1 / np.array([(len(s) and s.std()) or 1 for s in impostors]) / len(fits)
-        return Views(tuple(fit.items for fit in fits)), np.column_stack(held_out) @ self.weights_ if trials else None
+        else:
+            self.weights_ = np.array(self.weights, dtype=float)
+        items = self._views(X, [fit.items for fit in fits])
+        return items, self._held_out_sum(held_out.T, trials) if trials else None
+
+    def _views(self, X: Any, members: Iterable[Items]) -> Views:
+        return Views(tuple(members))
+
+    def _held_out_sum(self, scores: Scores, trials: HeldOutTrials) -> Scores:
+        return self.weights_ @ scores
 
     def _chains(self) -> list[Chain]:
         check_is_fitted(self, "estimators_")
         return [Chain(estimator) for estimator in self.estimators_]
 
     def _represent(self, X: Any) -> Views:
-        return Views(tuple(chain.represent(X) for chain in self._chains()))
+        return self._views(X, (chain.represent(X) for chain in self._chains()))
 
     def _speakers(
         self, items: Views, groups: Groups, names: Sequence[Name | None], olds: Sequence[Models | None]
@@ -168,9 +174,12 @@ class FusedVerifier(Verifier[Views, Models]):
         ]
         return list(zip(*parts, strict=True))
 
+    def _member_scores(self, items: Views, models: Sequence[Models], pairs: Pairs) -> Iterator[Scores]:
+        parts = zip(self._chains(), items.members, zip(*models, strict=True), strict=True)
+        return (chain.score(part, members, pairs) for chain, part, members in parts)
+
     def _score(self, items: Views, models: Sequence[Models], pairs: Pairs = None) -> Scores:
-        parts = zip(self.weights_, self._chains(), items.members, zip(*models, strict=True), strict=True)
-        return reduce(iadd, (float(w) * chain.score(part, members, pairs) for w, chain, part, members in parts))
+        return reduce(iadd, map(mul, self.weights_.tolist(), self._member_scores(items, models, pairs), strict=True))
 
     def _screen(self, items: Views, models: Sequence[Models]) -> NDArray[np.bool_]:
         parts = zip(self._chains(), items.members, zip(*models, strict=True), strict=True)

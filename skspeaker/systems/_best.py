@@ -5,6 +5,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from skspeaker._runtime.parallel import Work
 from skspeaker._runtime.parameters import Seed
 from skspeaker.features import (
     CMVNTransformer,
@@ -18,51 +19,60 @@ from skspeaker.features import (
 from skspeaker.scoring import (
     Augmenter,
     CalibratedVerifier,
-    FusedVerifier,
+    DurationFusedVerifier,
     ScoreNormalizer,
 )
-from skspeaker.vectors import NAP, CosineScorer, EmbeddingTransformer, SupervectorTransformer
+from skspeaker.vectors import (
+    NAP,
+    WCCN,
+    CosineScorer,
+    CovarianceTransformer,
+    EmbeddingTransformer,
+    SupervectorTransformer,
+)
 
 
-def _two_views(sample_rate: int | None, random_state: Seed, work: dict[str, Any]) -> Pipeline:
-    audio: dict[str, Any] = {"remove_hum": True, "detect_speech": True, "sample_rate": sample_rate}
+def _three_views(sample_rate: int | None, random_state: Seed, work: Work) -> Pipeline:
     branches = [
-        ("mfcc", MFCCTransformer(24, n_filters=40, include_c0="relative", **audio)),
-        ("macv", MACVTransformer(**audio)),
+        (name, step.set_params(remove_hum=True, detect_speech=True, sample_rate=sample_rate))
+        for name, step in (
+            ("mfcc", MFCCTransformer("auto", n_filters="auto", include_c0="relative")),
+            ("macv", MACVTransformer()),
+        )
     ]
-    cepstra, low_orders = "mfcc__*", "*mfcc[0-7]"  # the second is c0 to c7 and their deltas
+    cepstra, first_14, low_orders = (
+        "mfcc__*",
+        ["*mfcc?", "*mfcc1[0-3]"],
+        "*mfcc[0-7]",
+    )  # the last is c0 to c7 and their deltas
 
-    def view(vad: float, normalizer: BaseEstimator, align_on: str | None) -> Pipeline:
+    def view(vad: float, *steps: tuple[str, BaseEstimator]) -> Pipeline:
+        score = ScoreNormalizer(CosineScorer(half=True, n_jobs=work["n_jobs"]), "auto", n_top=100, max_cohort=300)
+        return Pipeline([("vad", VADTransformer(vad)), *steps, ("score", score)])
+
+    def supervectors(vad: float, normalizer: BaseEstimator, align_on: str | None) -> Pipeline:
         supervector = SupervectorTransformer(
             "auto",
             relevance=2,
             temperature=2,
             evening=0.5,
             align_on=align_on,
-            max_frames=200_000,
+            max_frames=150_000,
             random_state=random_state,
             **work,
         )
-        score = ScoreNormalizer(CosineScorer(half=True, n_jobs=work["n_jobs"]), "auto", n_top=60, max_cohort=400)
-        return Pipeline(
-            [
-                ("vad", VADTransformer(vad)),
-                ("normalize", normalizer),
-                ("supervector", supervector),
-                ("nap", NAP(soft=True)),
-                ("score", score),
-            ]
-        )
+        return view(vad, ("normalize", normalizer), ("supervector", supervector), ("nap", NAP(soft=True)))
 
     views = [
-        ("equalized", view(12, HEQTransformer(**work), None)),
-        ("aligned", view(4, CMVNTransformer(with_std=False, columns=cepstra), low_orders)),
+        ("equalized", supervectors(12, HEQTransformer(**work), None)),
+        ("aligned", supervectors(4, CMVNTransformer(with_std=False, columns=cepstra), low_orders)),
+        ("covariance", view(4, ("pool", CovarianceTransformer([cepstra, "macv__*"], **work)), ("wccn", WCCN(0.3)))),
     ]
     return Pipeline(
         [
             ("features", FrontEndUnion(branches, **work)),
-            ("delta", DeltaTransformer(columns=cepstra)),
-            ("fusion", FusedVerifier(views, weights=[0.5, 0.5])),
+            ("delta", DeltaTransformer(columns=first_14)),
+            ("fusion", DurationFusedVerifier(views, weights=[0.25, 0.25, 0.5], exponents=[0, 0, -1])),
         ]
     )
 
@@ -108,9 +118,9 @@ def make_verifier(
     >>> verify(office, staff.data[2:4], ["ann", "ann"])
     array([ True, False])
     """
-    work: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
+    work = Work(n_jobs=n_jobs, verbose=verbose)
     if encoder is None:
-        system = Augmenter(_two_views(sample_rate, random_state, work), random_state=random_state)
+        system = Augmenter(_three_views(sample_rate, random_state, work), random_state=random_state)
     else:
         step = EmbeddingTransformer(encoder, sample_rate=sample_rate or 16000, detect_speech=True, **work)
         system = Pipeline([("encoder", step), ("score", CosineScorer(n_jobs=n_jobs))])

@@ -1,9 +1,8 @@
 """The systems of the two papers."""
 
-from typing import Any
-
 from sklearn.pipeline import Pipeline
 
+from skspeaker._runtime.parallel import Work
 from skspeaker._runtime.parameters import Seed
 from skspeaker.features import (
     FrontEndUnion,
@@ -52,7 +51,7 @@ def make_msheq_system(
     >>> [name for name, _ in make_msheq_system().steps]
     ['features', 'vad', 'heq', 'ubm', 'tnorm']
     """
-    work: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
+    work = Work(n_jobs=n_jobs, verbose=verbose)
     branches = [
         ("mfcc", MFCCTransformer(sample_rate=sample_rate)),
         ("macv", MACVTransformer(sample_rate=sample_rate)),
@@ -86,7 +85,7 @@ def make_heq_system(
     >>> [name for name, _ in make_heq_system().steps]
     ['features', 'heq', 'ubm']
     """
-    work: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
+    work = Work(n_jobs=n_jobs, verbose=verbose)
     features = MFCCTransformer(
         30,
         n_filters=40,

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from skspeaker._runtime.home import data_folder
 from skspeaker._runtime.parameters import check_number
 from skspeaker._runtime.progress import passing_bars
 from skspeaker._runtime.version import __version__
@@ -47,13 +48,10 @@ def _fitted(encoder: Any) -> CalibratedVerifier:
 
 
 def _cache_file(encoder: str | os.PathLike[str] | None) -> Path:
-    # What sklearn.datasets.get_data_home gives. Importing that would take a third of a later use's time.
-    home = Path(os.environ.get("SCIKIT_LEARN_DATA", "~/scikit_learn_data")).expanduser()
     settings = _unfitted(encoder and fingerprint(encoder)).get_params()
     plain = {key: value for key, value in settings.items() if isinstance(value, str | int | float | None)}
-    return (
-        home / "skspeaker/models" / f"{__version__}-{hashlib.sha256(repr(plain).encode()).hexdigest()[:20]}.skspeaker"
-    )
+    key = hashlib.sha256(repr(plain).encode()).hexdigest()[:20]
+    return data_folder() / "skspeaker/models" / f"{__version__}-{key}.skspeaker"
 
 
 def _cached(encoder: str | os.PathLike[str] | None) -> CalibratedVerifier:

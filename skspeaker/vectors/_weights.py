@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from skspeaker._runtime.extras import import_extra
+from skspeaker._runtime.home import data_folder
 from skspeaker.vectors._onnx_file import read_whole
 
 
@@ -58,9 +59,7 @@ def _checked(file: Path, source: Published, remedy: str) -> bytes:
 
 
 def _read_published(source: Published) -> bytes:
-    from sklearn.datasets import get_data_home  # slow to import, and needed only here
-
-    file = Path(get_data_home(), "skspeaker", "encoders", source.filename)
+    file = data_folder() / "skspeaker/encoders" / source.filename
     if file.is_file():
         return _checked(file, source, f"Delete {file}, and it will be downloaded.")
     address = f"https://huggingface.co/{source.repository}/resolve/{source.revision}/{source.filename}"

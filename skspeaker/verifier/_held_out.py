@@ -82,10 +82,9 @@ def _enrolments(rows: Positions, sessions: Positions, rng: np.random.RandomState
     return groups
 
 
-def _middle(recording: Detected, seconds: float) -> Detected:
-    """The part that holds the middle `seconds` of speech."""
-    total = np.diff(recording.speech).sum()
-    return recording.part(*speech_times(recording.speech, np.array([total - seconds, total + seconds]) / 2))
+def _opening(recording: Detected, seconds: float) -> Detected:
+    """The part that holds the first `seconds` of speech."""
+    return recording.part(*speech_times(recording.speech, np.array([0, seconds])))
 
 
 def plan_trials(
@@ -138,5 +137,5 @@ def plan_trials(
         tests, claims = np.nonzero(is_trial)
         folds.append(Fold(names[members], whole, len(clips) + np.arange(is_clip.sum()), models, is_trial))
         columns.append((owners[claims], actual[tests], enrolled[claims], lengths[tests]))
-        clips += [_middle(heard[row], clip_seconds[row]) for row in rows[is_clip]]
+        clips += [_opening(heard[row], clip_seconds[row]) for row in rows[is_clip]]
     return HeldOutTrials(clips, folds, many, *map(np.concatenate, zip(*columns, strict=True)))
