@@ -16,7 +16,7 @@ from skspeaker.audio._detected import (
 )
 from skspeaker.audio._errors import RecordingError, naming
 from skspeaker.audio._forms import plain
-from skspeaker.audio._hum import remove_hum
+from skspeaker.audio._hum import remove_hum, remove_hum_near
 from skspeaker.audio._inputs import as_recording, as_recordings, is_column_of_recordings, is_one_recording, only_column
 from skspeaker.audio._limits import MAX_RATE, MIN_RATE
 from skspeaker.audio._loading import check_band, load_audio, native_rate, stream_audio

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skspeaker._runtime.parallel import map_items
-from skspeaker._runtime.parameters import check_number
+from skspeaker._runtime.parameters import check_choice, check_number
 from skspeaker._runtime.state import DeclaresState
 from skspeaker.audio import (
     MAX_RATE,
@@ -23,6 +23,7 @@ from skspeaker.audio import (
     naming,
     native_rate,
     remove_hum,
+    remove_hum_near,
     stream_audio,
     within,
 )
@@ -101,12 +102,13 @@ class FrontEnd(KeepsFrames, AudioTransformer):
 
     frame_seconds: float
     hop_seconds: float
-    remove_hum: bool
+    remove_hum: bool | str
     detect_speech: bool
     upsample: bool
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters and learn the sample rate. ``y`` is ignored."""
+        check_choice(self, "remove_hum", (False, True, "near_speech"))
         self.sample_rate_ = self._fit_rate(X)
         self._kernel(self._framing())
         return self
@@ -146,12 +148,16 @@ def _track(front_ends: Sequence[FrontEnd], framing: Framing, kernels: list[Kerne
     about = {name: getattr(recording, name) for name in ("id", "file", "channel", "meta", "origin")}
     start, centre = recording.start or 0, framing.length / 2 / framing.rate
     source, regions = recording, None
-    if any(step.detect_speech for step in front_ends):
+    if (hum := front_ends[0].remove_hum) == "near_speech" or any(step.detect_speech for step in front_ends):
         check_band(native_rate(recording), framing.rate, band)
         source = detected(recording, framing.rate)
         regions = source.scored_regions()
     blocks = stream_audio(source, framing.rate, band=band)
-    parts, energy = analyze(remove_hum(blocks, framing.rate) if front_ends[0].remove_hum else blocks, framing, kernels)
+    if hum == "near_speech" and regions is not None:
+        blocks = remove_hum_near(regions, blocks, framing.rate)
+    elif hum:
+        blocks = remove_hum(blocks, framing.rate)
+    parts, energy = analyze(blocks, framing, kernels)
     speech = energy >= DIGITAL_SILENCE
     if regions is not None:
         found = speech & within(regions, centre + np.arange(len(energy)) * framing.hop / framing.rate)

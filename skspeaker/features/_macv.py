@@ -59,7 +59,7 @@ class MACVTransformer(FrontEnd):
         max_lag_seconds: float = 0.016,
         frame_seconds: float = 0.025,
         hop_seconds: float = 0.0125,
-        remove_hum: bool = False,
+        remove_hum: bool | str = False,
         detect_speech: bool = False,
         upsample: bool = False,
         sample_rate: int | None = None,

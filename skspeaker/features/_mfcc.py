@@ -96,8 +96,9 @@ class MFCCTransformer(FrontEnd):
         The coefficient a of 1 - a/z.
     frame_seconds, hop_seconds : float, default=0.025 and 0.0125
         The length of a frame, and the time from one to the next.
-    remove_hum : bool, default=False
-        First subtract steady tones, such as mains hum, from the waveform.
+    remove_hum : bool or "near_speech", default=False
+        First subtract steady tones, such as mains hum, from the waveform. "near_speech" silences whatever is 0.4 s
+        or more from speech before that, so that music there is not taken for hum.
     detect_speech : bool, default=False
         Find the speech while the audio is at hand. Otherwise `VADTransformer` reads the recordings again for that.
     upsample : bool, default=False
@@ -134,7 +135,7 @@ class MFCCTransformer(FrontEnd):
         preemphasis: float = 0.97,
         frame_seconds: float = 0.025,
         hop_seconds: float = 0.0125,
-        remove_hum: bool = False,
+        remove_hum: bool | str = False,
         detect_speech: bool = False,
         upsample: bool = False,
         sample_rate: int | None = None,

@@ -34,7 +34,7 @@ from skspeaker.vectors import (
 
 def _three_views(sample_rate: int | None, random_state: Seed, work: Work) -> Pipeline:
     branches = [
-        (name, step.set_params(remove_hum=True, detect_speech=True, sample_rate=sample_rate))
+        (name, step.set_params(remove_hum="near_speech", detect_speech=True, sample_rate=sample_rate))
         for name, step in (
             ("mfcc", MFCCTransformer("auto", n_filters="auto", include_c0="relative")),
             ("macv", MACVTransformer()),
