@@ -20,7 +20,7 @@ from skspeaker.scoring import (
 )
 from skspeaker.verifier import Chain, Verifier, Wrapper
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 _RENAMED = {
     "_training_names": "training_names_",
@@ -128,4 +128,6 @@ def migrate(name: str, state: State, version: int) -> State:
             state.setdefault("_training_names", ())  # a wrapped verifier had none
         _TO_3.get(name, lambda state: None)(state)
         state = {_RENAMED.get(key, key): value for key, value in state.items() if key not in _DERIVED}
+    if version < 4 and name == "Cohort":
+        state["raw_weight"] = 0
     return state

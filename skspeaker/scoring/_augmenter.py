@@ -24,20 +24,10 @@ from skspeaker.verifier import (
     take,
 )
 
-_CHANNEL = {
-    "reverberation": 0.3,
-    "noise": 0.5,
-    "equalizer": 1,
-    "clipping": 0.35,
-    "band_limit": 0.5,
-    "codec": 1,
-}
 DEFAULT_RECIPES: tuple[dict[str, float], ...] = (
-    _CHANNEL | {"seconds": 6},
-    _CHANNEL | {"seconds": 3},
+    {"reverberation": 0.3, "noise": 0.5, "equalizer": 1, "clipping": 0.35, "band_limit": 0.5, "codec": 1, "seconds": 6},
     {"hiss": 1, "seconds": 6},
     {"gsm": 1, "seconds": 6},
-    {"equalizer": 1, "seconds": 2},
 )
 
 

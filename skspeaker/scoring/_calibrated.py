@@ -1,7 +1,6 @@
 """The wrapper that gathers held-out trials, and keeps their calibration."""
 
 import math
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from types import SimpleNamespace
@@ -15,22 +14,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from skspeaker._runtime.parameters import Seed, check_number
 from skspeaker.audio import Detected
-from skspeaker.features import PlaceMargin
 from skspeaker.scoring._calibration import (
     REMEDY,
     Calibration,
-    LocalTrials,
     OperatingPoint,
     calibrate,
-    calibrate_locally,
     shortfall,
 )
 from skspeaker.scoring._explanation import explain
 from skspeaker.scoring._hearing import Heard, hear, listen
-from skspeaker.scoring._local_cohort import LocalNormalizer, guess_speakers
-from skspeaker.scoring._normalization import NormalizedSpeaker
-from skspeaker.scoring._peers import CalibratedSpeaker, Speakers, introduce
-from skspeaker.scoring._place import NO_EVIDENCE
+from skspeaker.scoring._local_cohort import LocalNormalizer
+from skspeaker.scoring._local_fit import TOO_FEW_PEOPLE, local_calibration, with_cohort, without_calibration
+from skspeaker.scoring._peers import Speakers
 from skspeaker.scoring._ratios import RatioVerifier
 from skspeaker.verifier import (
     Chain,
@@ -38,45 +33,13 @@ from skspeaker.verifier import (
     Names,
     Scores,
     as_rows,
-    group_rows,
     plan_trials,
     positions_in_caller,
     take,
     training_sample,
 )
 
-_FEWEST_LOCAL_PEOPLE, _MOST_LOCAL_PEOPLE = 5, 400
 _FOLDS_AT_ONCE = 2  # each holds a copy of the training vectors
-
-
-def _bare(chain: Chain, keep_cohort: bool) -> tuple[Chain, Speakers]:
-    """A fitted model without its calibration and its speakers; and those speakers, with the models that it makes."""
-    verifier = chain.verifier
-    speakers = {
-        name: m if isinstance(m, CalibratedSpeaker) else CalibratedSpeaker(m, math.inf)
-        for name, m in verifier.speakers_.items()
-    }
-    if isinstance(verifier, CalibratedVerifier):
-        inner = verifier.estimator_
-        if isinstance(inner, LocalNormalizer) and not keep_cohort:
-            inner = inner.estimator_
-            speakers = {name: s._replace(model=cast(NormalizedSpeaker, s.model).model) for name, s in speakers.items()}
-        chain = Chain(chain.replaced(lambda _: inner))
-    return Chain(chain.without(lambda name: True)), speakers
-
-
-def _local_trials(chain: Chain, heard: Heard, y: Names, trained_on: Collection[str]) -> LocalTrials | None:
-    """The impostor trials among the people whom the model did not train on, unless they are too few."""
-    people = [group for name, group in zip(*group_rows(y), strict=True) if str(name) not in trained_on][
-        :_MOST_LOCAL_PEOPLE
-    ]
-    if len(people) < _FEWEST_LOCAL_PEOPLE:
-        return None
-    rows, owners = np.concatenate(people), np.repeat(range(len(people)), list(map(len, people)))
-    scores = chain.score(take(heard.items, rows), chain.speakers(heard.items, people))
-    tests, claims = np.nonzero(owners[:, None] != range(len(people)))
-    enrolled = np.bincount(owners, heard.speech[rows])
-    return LocalTrials(scores[tests, claims], enrolled[claims], heard.speech[rows][tests], len(people))
 
 
 class CalibratedVerifier(RatioVerifier):
@@ -262,36 +225,25 @@ class CalibratedVerifier(RatioVerifier):
 
     def _fit_locally(self, source: Chain, X: Any, y: Names | None, *, cohort: bool) -> Self:
         """Calibrate a fitted model on speech from the place of use, which may also become a `cohort`."""
-        (bare, speakers), labelled = _bare(source, keep_cohort=not cohort), y is not None
+        bare = without_calibration(source, keep_cohort=not cohort)[0]
         X, heard, located = self._listen(bare.model, X)
-        items = hear(bare, located, self).items if located else bare.represent(X)
+        heard = replace(heard, items=hear(bare, located, self).items if located else bare.represent(X))
+        trained_on, rng = source.verifier.training_names_, check_random_state(self.random_state)
+        trials = None if y is None else plan_trials(X, y, rng, trained_on=trained_on, heard=located)
+        return self._fit_to_pile(source, heard, y, trials, cohort=cohort)
+
+    def _fit_to_pile(
+        self, source: Chain, pile: Heard, y: Names | None, trials: HeldOutTrials | None, *, cohort: bool
+    ) -> Self:
+        bare, speakers = without_calibration(source, keep_cohort=not cohort)
         if cohort or y is None:  # only a cohort does without labels
-            scores = bare.all_pairs(items)
-            y = guess_speakers(scores) if y is None else y
-            normalizer = LocalNormalizer()._learn(bare.model, items, y, scores)
-            models = normalizer._adopt(list(speakers), [speaker.model for speaker in speakers.values()])
-            speakers = {name: s._replace(model=m) for (name, s), m in zip(speakers.items(), models, strict=True)}
-            bare = Chain(normalizer)
+            bare, speakers, y = with_cohort(bare, speakers, pile, y)
         self.estimator_, self.training_names_ = bare.model, source.verifier.training_names_
-        calibration, regressed = None, None
-        if impostors := _local_trials(bare, replace(heard, items=items), y, self.training_names_):
-            rng = check_random_state(self.random_state)
-            trials = plan_trials(X, y, rng, trained_on=self.training_names_, heard=located) if labelled else None
-            if trials and not shortfall(trials):
-                timed = (bool(located) and all(math.isfinite(s.seconds) for s in speakers.values()), bool(located))
-                regressed = calibrate(trials, bare.trial_scores(X, trials), timed, PlaceMargin(), heard.profiles)
-            old = source.verifier._home if isinstance(source.verifier, RatioVerifier) else None
-            calibration = calibrate_locally(
-                impostors, regressed, heard.profiles, old, adapted=isinstance(bare.model, LocalNormalizer)
-            )
-        self._keep(calibration, f"there are under {_FEWEST_LOCAL_PEOPLE} people that the model did not train on")
-        # What they were corrected by held for the old scores.
-        speakers = {name: each._replace(evidence=NO_EVIDENCE, slope=1.0, offset=0.0) for name, each in speakers.items()}
-        if home := self._home:
-            speakers = {name: each.corrected(home) for name, each in speakers.items()}
-            witnesses = {name: each for name, each in speakers.items() if each.probes}
-            speakers = introduce(home, self._peer_ratios, speakers, witnesses) if witnesses else speakers
-        return self._set_speakers(speakers)
+        old = source.verifier.calibration_ if isinstance(source.verifier, RatioVerifier) else None
+        tests_timed = bool(np.isfinite(pile.speech).all())
+        timed = (tests_timed and all(math.isfinite(each.seconds) for each in speakers.values()), tests_timed)
+        self._keep(local_calibration(bare, pile, y, self.training_names_, trials, timed, old), TOO_FEW_PEOPLE)
+        return self._set_speakers(self._corrected_afresh(speakers))
 
     @override
     def _cross_fit(self, X: Any, y: Names, trials: HeldOutTrials | None) -> tuple[Heard, Scores | None]:

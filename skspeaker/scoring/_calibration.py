@@ -1,22 +1,18 @@
 """What held-out trials teach, as a value; and the choice of a threshold from it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from skspeaker.features import Features, PlaceMargin
-from skspeaker.scoring._place import Home, reach
+from skspeaker.scoring._place import Home
 from skspeaker.scoring._regression import hard_trials, likelihood_ratio_weights
 from skspeaker.verifier import HeldOutTrials, Scores
 
 _MIN_CLAIMED = 3  # speakers who give target trials
-_TAIL_POINTS = 2001
-# Trials within a cohort are too kind: the closest pairs are taken for one person, and half are of two sexes.
-_OUTSIDERS_SPREAD = 1.32
 _MIN_EXPECTED_ACCEPTS = 2  # a rate can be set only if this many of the pairs of speakers would be accepted at it
 REMEDY = "Add background speech from more speakers, or more sessions of the speakers that you have"
 
@@ -83,40 +79,6 @@ def calibrate(
     level = float(np.quantile(impostors, 0.99, method="higher"))
     home = Home.of(level, float(ratios[~target].mean()), float(ratios[~target].std()), margin, profiles)
     return Calibration(weights, offset, limits, impostors, len(np.unique(trials.speaker_pairs[~target])), home)
-
-
-class LocalTrials(NamedTuple):
-    """Each local person's model against everyone else's recordings: a score and two durations for each trial."""
-
-    scores: Scores
-    enrolment_seconds: Scores
-    test_seconds: Scores
-    n_people: int
-
-
-def calibrate_locally(
-    impostors: LocalTrials, regressed: Calibration | None, profiles: Features, old: Home | None, *, adapted: bool
-) -> Calibration:
-    """Set the level on a few people from the place of use. They are too few to show a tail, so it is taken as normal.
-
-    Without a regression on true target trials, their scores are given the spread that impostors had at the `old` home.
-    """
-    scores, *durations, n_people = impostors
-    widening = _OUTSIDERS_SPREAD if adapted else 1
-    scale = np.array([(old.spread if old else 1) / max(widening * float(scores.std()), 1e-9), 0, 0])
-    calibration = regressed or Calibration(scale, 0.0, np.ones((2, 2)), np.empty(0), 0)
-    ratios = calibration.ratios(scores.astype(np.float64), *durations)
-    mean, spread = float(ratios.mean()), widening * float(ratios.std())
-    level = reach(mean, spread, n_people)
-    shift = 0 if regressed or not old else old.level - level  # and their level
-    tail = ndtri(np.linspace(0, 1, _TAIL_POINTS).clip(1e-4, 1 - 1e-4)) / ndtri(0.99)
-    return replace(
-        calibration,
-        offset=calibration.offset + shift,
-        impostor_scores=shift + mean + (level - mean) * tail,
-        n_pairs=_TAIL_POINTS,
-        home=Home.of(level + shift, mean + shift, spread, PlaceMargin(), profiles)._replace(adapted=adapted),
-    )
 
 
 class OperatingPoint(NamedTuple):

@@ -80,7 +80,8 @@ def cohort_moments(
 class Cohort(NamedTuple):
     """Recordings that are scored against each enrolled model (Z), and models for each test recording (T).
 
-    The owners of both are positions in `names`. `t_moments` Z-normalise the T side, for ZT-norm.
+    The owners of both are positions in `names`. `t_moments` Z-normalise the T side, for ZT-norm. A small cohort's
+    moments are rough, so they may have floors, and the raw score times `raw_weight` may be added.
     """
 
     method: str | None
@@ -94,6 +95,7 @@ class Cohort(NamedTuple):
     t_moments: Scores | None = None
     least_mean: float = -np.inf
     least_deviation: float = 0
+    raw_weight: float = 0
 
     @property
     def models(self) -> Sequence[object]:

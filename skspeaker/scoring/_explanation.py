@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from skspeaker.scoring._calibration import Calibration
+from skspeaker.scoring._circles import PEERS_TO_TRUST
 from skspeaker.scoring._peers import Speakers
-from skspeaker.scoring._place import PEERS_TO_TRUST
 
 _SHOWN = 20
 _AMPLE_SECONDS = 15

@@ -15,6 +15,7 @@ _SAME_VOICE = 2.5  # deviations over the typical pair, at which two groups of re
 _IQR_PER_DEVIATION = 1.349
 _TOP_SHARE = 0.5
 _FLOOR_QUANTILE = 0.05
+_RAW_SHARE = 1  # of the raw score beside the normalised one: where a place moves little, 25 people only add noise
 
 
 def _standardized(scores: Scores) -> Scores:
@@ -43,10 +44,10 @@ class LocalNormalizer(CohortNormalizer):
         self._learn_cohort(items, y, cohort, None)
         # Whoever is less like this cohort than its own members are may be from elsewhere, and gains nothing by it.
         owners = self.cohort_.z_owners
-        means, deviations = np.quantile(
-            self.cohort_.moments(scores, owners, np.arange(len(y)), owners), _FLOOR_QUANTILE, axis=1
-        )
-        self.cohort_ = self.cohort_._replace(least_mean=float(means), least_deviation=float(deviations))
+        moments = self.cohort_.moments(scores, owners, np.arange(len(y)), owners)
+        mean, deviation = np.quantile(moments, _FLOOR_QUANTILE, axis=1).tolist()
+        raw_weight = _RAW_SHARE / float(moments[1].mean())
+        self.cohort_ = self.cohort_._replace(least_mean=mean, least_deviation=deviation, raw_weight=raw_weight)
         return self
 
     def _adopt(self, names: Sequence[Name], models: Sequence[object]) -> list[NormalizedSpeaker]:

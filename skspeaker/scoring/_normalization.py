@@ -121,7 +121,8 @@ class CohortNormalizer(Wrapper[Items, NormalizedSpeaker]):
         for part, where, rows, columns in self._blocks(len(items), len(models), pairs):
             mean, deviation = self._test_moments(take(items, part), rows, owners[columns])
             z = (scores[where] - means[columns]) / deviations[columns]
-            scores[where] = (z + (scores[where] - mean) / deviation) / 2 if symmetric else (z - mean) / deviation
+            normalized = (z + (scores[where] - mean) / deviation) / 2 if symmetric else (z - mean) / deviation
+            scores[where] = normalized + self.cohort_.raw_weight * scores[where]
         return scores
 
     @override

@@ -2,22 +2,21 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
 
 from skspeaker.audio import JUDGED_FROM_SECONDS
 from skspeaker.features import Features
+from skspeaker.scoring._circles import NO_EVIDENCE, Evidence, correction, measured
 from skspeaker.scoring._hearing import Heard
-from skspeaker.scoring._place import NO_EVIDENCE, Evidence, Home, Weighed, correction
+from skspeaker.scoring._place import Home
 from skspeaker.verifier import Name, Positions, Scores, join
 
 _PROBES = 3  # recordings of each witness
 _WITNESSES = 30  # the latest people keep their probes, for those who come next. It bounds the cost of adding one
 _MOST_PEERS = 60
-_AGREEING_SHARE = 0.75
-_ALONE = NO_EVIDENCE.weighed(np.empty(0))
 
 
 class CalibratedSpeaker(NamedTuple):
@@ -63,11 +62,13 @@ class CalibratedSpeaker(NamedTuple):
         parts = [items.kept(rows[longer_first[:_PROBES]]), old and old.probes]
         return self._replace(profile=profile, probes=join([part for part in parts if part])[:_PROBES])
 
-    def corrected(self, home: Home, own: Weighed = _ALONE, peers_sums: Scores = NO_EVIDENCE.rows) -> CalibratedSpeaker:
-        if self.profile is None:
-            return self
-        slope, offset, n_peers = correction(home, home.cautious_level(self.profile, self.own_score), own, peers_sums)
-        return self._replace(slope=slope, offset=offset, n_peers=n_peers)
+    def cautious_level(self, home: Home) -> float:
+        return home.level if self.profile is None else home.cautious_level(self.profile, self.own_score)
+
+    def alone(self, home: Home) -> CalibratedSpeaker:
+        """Corrected as if nobody else were enrolled."""
+        slope, offset = map(float, correction(home, np.array(self.cautious_level(home))))
+        return self._replace(evidence=NO_EVIDENCE, slope=slope, offset=offset, n_peers=0.0)
 
 
 type Speakers = dict[Name, CalibratedSpeaker]
@@ -75,30 +76,13 @@ type Ratios = Callable[[Heard, Sequence[CalibratedSpeaker]], Scores]  # before a
 
 
 def _corrected(home: Home, speakers: Speakers, names: Iterable[Name]) -> Speakers:
-    by_text = {str(name): speaker for name, speaker in speakers.items()}
-
-    def of_peers(name: str, weigh: Callable[[str], Weighed]) -> Scores:
-        return np.reshape([weigh(peer).sums for peer in by_text[name].evidence.peers.tolist()], (-1, 3))
-
-    @cache
-    def guessed(name: str) -> Weighed:
-        return by_text[name].evidence.weighed(by_text[name].evidence.weights(home))
-
-    @cache
-    def agreed(name: str) -> Weighed:
-        """A few near peers are a place only if they, too, stand apart from the rest. Else they are similar voices."""
-        own, evidence = guessed(name), by_text[name].evidence
-        # Among few people there may be no one to agree, and a wrong guess costs only misses.
-        if (
-            len(evidence.peers) > _WITNESSES
-            and own.alike(home, of_peers(name, guessed)).sum() < _AGREEING_SHARE * own.sums[0]
-        ):
-            return evidence.weighed(evidence.rows[:, 0])
-        return own
-
-    return speakers | {
-        name: speakers[name].corrected(home, agreed(str(name)), of_peers(str(name), agreed)) for name in names
-    }
+    evidence, changed = {str(name): speaker.evidence for name, speaker in speakers.items()}, {}
+    for some in batched(names, _MOST_PEERS, strict=False):  # in the order of enrolment, so that they share their peers
+        cautious = np.array([speakers[name].cautious_level(home) for name in some])
+        rows = measured(home, evidence, list(map(str, some)), cautious).tolist()
+        for name, (slope, offset, n_peers) in zip(some, rows, strict=True):
+            changed[name] = speakers[name]._replace(slope=slope, offset=offset, n_peers=n_peers)
+    return speakers | changed
 
 
 def _met(home: Home, ratios: Ratios, group: Speakers, n_old: int) -> Speakers:
@@ -128,7 +112,7 @@ def introduce(home: Home, ratios: Ratios, enrolled: Speakers, new: Speakers) -> 
     """Everyone, in the order of enrolment, after the new people have met each other and the latest of the old."""
     speakers = {name: speaker for name, speaker in enrolled.items() if name not in new}
     witnesses = [name for name, speaker in speakers.items() if speaker.probes]
-    changed, names = {*witnesses, *new}, list(new)
+    changed, names = [*witnesses, *new], list(new)
     for part in np.array_split(np.arange(len(names)), -(-len(names) // _WITNESSES)):
         group = {name: speakers[name] for name in witnesses} | {names[k]: new[names[k]] for k in part}
         speakers |= _met(home, ratios, group, len(witnesses))
@@ -145,4 +129,4 @@ def dismiss(home: Home, speakers: Speakers, gone: Collection[Name]) -> Speakers:
         for name, each in speakers.items()
         if name not in gone
     }
-    return _corrected(home, rest, rest)
+    return _corrected(home, rest, [name for name in rest if len(speakers[name].evidence.peers)])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from skspeaker.audio import Recording
 from skspeaker.features import falls_short
 from skspeaker.scoring._calibration import Calibration
+from skspeaker.scoring._circles import NO_EVIDENCE
 from skspeaker.scoring._hearing import Heard, hear, listen
 from skspeaker.scoring._local_cohort import LocalNormalizer
 from skspeaker.scoring._peers import CalibratedSpeaker, Speakers, dismiss, introduce
@@ -29,6 +30,7 @@ from skspeaker.verifier import (
 )
 
 _SPEAKERS_AT_ONCE = 256
+_LONG_TEST_SECONDS = 45
 
 
 class RatioVerifier(Wrapper[Heard, CalibratedSpeaker]):
@@ -98,7 +100,7 @@ class RatioVerifier(Wrapper[Heard, CalibratedSpeaker]):
             for each, group, name, old in zip(speakers, groups, names, olds, strict=True)
         ]
         own = self._own_scores([each.probes for each in speakers]).tolist()
-        return [each._replace(own_score=score).corrected(home) for each, score in zip(speakers, own, strict=True)]
+        return [each._replace(own_score=score).alone(home) for each, score in zip(speakers, own, strict=True)]
 
     @override
     def _named_models(self, items: Heard, y: Names, olds: Speakers) -> Speakers:
@@ -109,6 +111,14 @@ class RatioVerifier(Wrapper[Heard, CalibratedSpeaker]):
     def _joined(self, enrolled: Speakers, items: Heard, y: Names) -> Speakers:
         new = super()._named_models(items, y, enrolled)
         return introduce(self._home, self._peer_ratios, enrolled, new) if self._home else enrolled | new
+
+    def _corrected_afresh(self, speakers: Speakers) -> Speakers:
+        """People who were enrolled under another calibration. What they were corrected by held for its scores."""
+        if not (home := self._home):
+            return {name: each._replace(evidence=NO_EVIDENCE, slope=1.0, offset=0.0) for name, each in speakers.items()}
+        speakers = {name: each.alone(home) for name, each in speakers.items()}
+        witnesses = {name: each for name, each in speakers.items() if each.probes}
+        return introduce(home, self._peer_ratios, speakers, witnesses) if witnesses else speakers
 
     @override
     def _dismiss(self, gone: Collection[Name]) -> None:
@@ -137,7 +147,9 @@ class RatioVerifier(Wrapper[Heard, CalibratedSpeaker]):
         """Probes stand in for tests, but a long enrolment scores higher on everyone than the longest test would."""
         ratios = self._ratios(probes, models)
         if self.calibration_ and np.isfinite(probes.speech).all():
-            excess = np.log(np.maximum(probes.speech / self.calibration_.duration_range[1, 1], 1))
+            excess = np.log(
+                np.maximum(probes.speech / max(self.calibration_.duration_range[1, 1], _LONG_TEST_SECONDS), 1)
+            )
             ratios += min(self.calibration_.weights[2], 0) * excess[:, None]
         return ratios
 

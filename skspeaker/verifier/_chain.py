@@ -268,12 +268,14 @@ class Chain:
 
         return self.replaced(forget)
 
-    def trial_scores(self, X: Any, trials: HeldOutTrials, folds: Sequence[Fold] = ()) -> Scores:
-        """The scores of the trials in these folds, or in all."""
+    def trial_scores(
+        self, X: Any, trials: HeldOutTrials, folds: Sequence[Fold] = (), *, represented: bool = False
+    ) -> Scores:
+        """The scores of the trials in these folds, or in all. `X` may be `represented` as items already."""
         scores = []
         for fold in folds or trials.folds:
-            parts = ((X, fold.rows), (trials.clips, fold.clips))
-            items = join([self.represent(take(source, rows)) for source, rows in parts if len(rows)])
+            items = take(X, fold.rows) if represented else self.represent(take(X, fold.rows))
+            items = join([items, self.represent(take(trials.clips, fold.clips))]) if len(fold.clips) else items
             scores.append(self.score(items, self.speakers(items, fold.groups))[fold.is_trial])
         return np.concatenate(scores, dtype=np.float64)
 
