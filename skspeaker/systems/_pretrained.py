@@ -23,14 +23,14 @@ from skspeaker.systems._best import make_verifier
 from skspeaker.vectors import fingerprint
 from skspeaker.verifier import Chain
 
-_COPY_SECONDS = 4  # the first use waits for them
+_COPY_SECONDS, _COPIED = 4, 320  # the first use waits for the copies
 
 
 def _unfitted(encoder: Any) -> CalibratedVerifier:
     system = make_verifier(encoder=encoder, random_state=0)
     if encoder is None:  # the copies through GSM teach it the telephone band
         recipes = [recipe | {"seconds": min(recipe["seconds"], _COPY_SECONDS)} for recipe in DEFAULT_RECIPES]
-        system.set_params(mfcc__upsample=True, macv__upsample=True, recipes=recipes)
+        system.set_params(mfcc__upsample=True, macv__upsample=True, recipes=recipes, estimator__max_recordings=_COPIED)
     return system
 
 
