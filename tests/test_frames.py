@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import sklearn
 from sklearn import config_context
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import FeatureUnion, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -39,6 +40,19 @@ def test_column_transformer_equalises_only_the_macvs(voices):
     mixed = columns.fit_transform(raw)
     np.testing.assert_array_equal(mixed[1][:, :18], raw[1][:, :18])
     np.testing.assert_array_equal(mixed[1][:, 18:], HEQTransformer().fit_transform(raw)[1][:, 18:])
+
+
+@pytest.mark.parametrize("last", [sk.FramePooler(), sk.TNormScorer(sk.UBMAdapter(4, random_state=0))])
+def test_stock_unions_of_frames_give_the_same_under_pandas_output(voices, last):
+    union = FeatureUnion([("mfcc", sk.MFCCTransformer(4)), ("macv", sk.MACVTransformer())])
+    columns = ColumnTransformer([("cmn", sk.CMVNTransformer(with_std=False), [5, 1]), ("rest", "passthrough", [0])])
+    system = make_pipeline(union, sk.VADTransformer(), columns, last)
+    X = pd.Series(voices.data, index=np.arange(len(voices.data)) + 100)
+    expected = clone(system).fit_transform(X, voices.target)
+    table = clone(system).set_output(transform="pandas").fit(X, voices.target).transform(X)
+    np.testing.assert_allclose(table.to_numpy(), expected, atol=1e-5)
+    with config_context(transform_output="pandas"), pytest.raises(TypeError, match="Pool frames first"):
+        make_pipeline(union, SVC()).fit(X, voices.target)
 
 
 def test_a_pooled_branch_works_beside_numbers_with_pandas_output(voices):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.pipeline import make_pipeline
 
 import skspeaker as sk
 
@@ -44,15 +44,3 @@ def test_a_wrong_call(model, voices, mistake, remedy):
 def test_a_step_in_the_wrong_place(staff, steps, remedy):
     with pytest.raises(ValueError, match=remedy):
         make_pipeline(sk.MFCCTransformer(), *steps).fit(staff.data, staff.target)
-
-
-def test_both_remedies_for_pandas_output_of_a_stock_union_work(staff):
-    branches = [("mfcc", sk.MFCCTransformer()), ("macv", sk.MACVTransformer())]
-    stock, ours = (
-        make_pipeline(union(branches), sk.FramePooler()).set_output(transform="pandas")
-        for union in (FeatureUnion, sk.FrontEndUnion)
-    )
-    with pytest.raises(TypeError, match=r'FrontEndUnion.*set_output\(transform="default"\)'):
-        stock.fit_transform(staff.data)
-    stock[0].set_output(transform="default")
-    np.testing.assert_array_equal(stock.fit_transform(staff.data).to_numpy(), ours.fit_transform(staff.data).to_numpy())

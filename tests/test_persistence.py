@@ -59,7 +59,7 @@ def test_a_model_of_every_format_version_gives_its_scores(version, kind):
     assert_gives_its_scores(SAVED / f"v{version}{kind}")
 
 
-@pytest.mark.parametrize("commit", ["eacbe21", "a067043"])
+@pytest.mark.parametrize("commit", ["eacbe21", "a067043", "11a6f3c"])
 def test_models_that_old_releases_fit_on_real_speech_give_their_scores(commit, shared, tmp_path):
     release = subprocess.run(["git", "archive", commit, "skspeaker"], cwd=SAVED.parents[1], capture_output=True)
     if release.returncode:
@@ -69,7 +69,10 @@ def test_models_that_old_releases_fit_on_real_speech_give_their_scores(commit, s
     command = [sys.executable, SAVED / "make.py", tmp_path / "model", shared / "corpus/wideband/test"]
     subprocess.run(command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, check=True)
     for name in ("model-best", "model-paper"):
-        assert json.loads(entries(tmp_path / f"{name}.skspeaker")["model.json"])["format_version"] <= 2
+        assert (
+            json.loads(entries(tmp_path / f"{name}.skspeaker")["model.json"])["format_version"]
+            < _archive.FORMAT_VERSION
+        )
         assert_gives_its_scores(tmp_path / name)
 
 

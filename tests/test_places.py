@@ -1,5 +1,7 @@
 """Thresholds in a new place, on planted vectors: a place is an offset that all its people share."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,7 +13,7 @@ from sklearn.preprocessing import Normalizer
 
 import skspeaker as sk
 from skspeaker.metrics import equal_error_rate
-from skspeaker.scoring import _peers
+from skspeaker.scoring import _circles, _peers
 
 SIZE = 100
 
@@ -48,8 +50,19 @@ def test_enrolling_learns_the_place(model, count):
     assert rates(enrolled(model, *people(1, 1, 0)), *people(1, 1, 0), 1)[0] > 0.5  # what there was to learn
 
 
-def test_people_from_other_places_are_no_evidence(model):
-    groups = [people(5, place, place) for place in range(3)]
+@given(st.integers(0, 1000), st.integers(2, 30))
+def test_a_circle_is_the_person_and_the_nearest_sixth(seed, count):
+    scores = np.random.default_rng(seed).normal(size=(count, count, 3))
+    scores, tried = np.concatenate([scores, scores.swapaxes(0, 1)], axis=2), 1 - np.eye(count)
+    found = _circles.circle_moments(tried, scores.mean(axis=2) * tried, np.square(scores).mean(axis=2) * tried)
+    nearest = sorted(range(1, count), key=lambda peer: -scores[0, peer].mean())[: max(1, round((count - 1) / 6))]
+    within = [scores[a, b] for a, b in combinations([0, *nearest], 2)]
+    np.testing.assert_allclose([found[0][0], found[1][0]], [np.mean(within), np.std(within)], atol=1e-9)
+
+
+@pytest.mark.parametrize("count", [5, 20])
+def test_people_from_other_places_are_no_evidence(model, count):
+    groups = [people(count, place, place) for place in range(3)]
     office = enrolled(model, *map(np.concatenate, zip(*groups, strict=True)))
     results = np.array([rates(office, X, y, place) for place, (X, y) in enumerate(groups)])
     assert (results[:, 0] < 0.03).all()
@@ -86,7 +99,7 @@ def test_adapting_sets_the_rate_for_one_person(model, labelled, holds_the_enroll
         assert office.classes_.tolist() == [y[0]]
         results.append(rates(office, X, y, 1))
     false_accepts, misses = np.mean(results, axis=0)
-    assert false_accepts < 0.02
+    assert 0.001 < false_accepts < 0.02
     assert misses < 0.1
 
 

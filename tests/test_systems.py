@@ -10,7 +10,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 import skspeaker as sk
 from skspeaker.audio._hum import remove_hum
-from skspeaker.datasets import Trials, load_folder, load_manifest, make_voices, read_trials
+from skspeaker.datasets import Trials, load_folder, load_manifest, load_voices, make_voices, read_trials
 from skspeaker.metrics import equal_error_rate
 from skspeaker.plot import DetCurveDisplay, ScoreDistributionDisplay
 
@@ -45,7 +45,7 @@ def test_make_verifier_copes_with_very_little(voices, n_speakers, step):
 
 def test_the_ending_of_a_key_is_enough_and_columns_follow_their_names(voices):
     system = sk.make_verifier(random_state=0).estimator.set_params(n_mfcc=12, nap__n_components=3, recipes=[])
-    equalized, aligned = system.fit(voices.data, voices.target).estimator_["fusion"].estimators_
+    equalized, aligned, _ = system.fit(voices.data, voices.target).estimator_["fusion"].estimators_
     assert [len(view["nap"].components_) for view in (equalized, aligned)] == [3, 3]
     names = aligned["normalize"].frame_names_in_
     assert names[aligned["normalize"].columns_].tolist() == [f"mfcc__mfcc{k}" for k in range(12)]
@@ -77,6 +77,14 @@ def test_hum_is_removed_and_speech_is_kept(pitch):
     cleaned = np.concatenate(list(remove_hum([noisy], 8000)))
     assert np.var(cleaned - speech) < np.var(noisy - speech) / 30
     np.testing.assert_array_equal(np.concatenate(list(remove_hum(np.split(noisy, 7), 8000))), cleaned)
+
+
+def test_music_before_the_speech_is_not_taken_for_hum():
+    speech, time = sk.load_audio(load_voices("guests").data[0])[0][:48_000], np.arange(5 * 16000) / 16000
+    music = sum(np.sin(2 * np.pi * pitch * k * time) / k for pitch in (220, 277, 330) for k in range(1, 6))
+    on_hold = np.concatenate([music * speech.std() / music.std(), np.zeros(4000), speech])
+    plain, after = sk.embed(sk.load_pretrained(), [(np.pad(speech, (4000, 0)), 16000), (on_hold, 16000)])
+    assert plain @ after > 0.95
 
 
 def test_a_plot_of_labelled_recordings_shows_the_scorers_trials(frames, voices):

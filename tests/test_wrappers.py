@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from planted import speaker_vectors
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -16,6 +17,7 @@ from skspeaker import (
     MFCCTransformer,
     PLDAScorer,
     RecordingError,
+    ScoreNormalizer,
     TNormScorer,
     UBMAdapter,
     enroll,
@@ -94,3 +96,12 @@ def test_equal_weights_give_each_verifier_the_same_say(n_speakers):
 def test_fused_members_have_nested_parameters():
     fused = FusedVerifier([("a", PLDAScorer()), ("b", PLDAScorer())]).set_params(a__max_iter=3, b=CosineScorer())
     assert repr(clone(fused).estimators) == "[('a', PLDAScorer(max_iter=3)), ('b', CosineScorer())]"
+
+
+def test_a_fusion_learns_its_weights_inside_another_wrapper():
+    X, y = speaker_vectors(30, 4)
+    halves = [make_pipeline(ColumnTransformer([("some", "passthrough", k)]), CosineScorer()) for k in ([0], slice(20))]
+    fusion = FusedVerifier(halves, weights="learn")
+    inside = ScoreNormalizer(fusion).fit(X, y).estimator_.weights_
+    np.testing.assert_allclose(inside, fusion.fit(X, y).weights_)
+    assert inside[1] > 5 * abs(inside[0])

@@ -3,7 +3,7 @@
 from skspeaker.features._base import FrameTransformer
 from skspeaker.features._cmvn import CMVNTransformer, normalize
 from skspeaker.features._filters import DeltaTransformer, RASTATransformer
-from skspeaker.features._frames import Frames, Track
+from skspeaker.features._frames import Frames, Track, as_frames, is_frames
 from skspeaker.features._framing import Framing, analyze, power_spectrum
 from skspeaker.features._front_end import AudioTransformer, PlaceMargin, map_recordings, reading_order
 from skspeaker.features._heq import HEQTransformer

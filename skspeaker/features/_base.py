@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Self, override
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from skspeaker._runtime.parallel import map_items
@@ -25,7 +26,11 @@ class KeepsFrames:
 
     def transform(self: Any, X: Any) -> Any:
         """Transform each recording."""
-        return self._to_frames(X) if self._gives_frames(X) else super().transform(X)  # type: ignore[misc]
+        if not self._gives_frames(X):
+            return super().transform(X)  # type: ignore[misc]
+        frames, chosen = self._to_frames(X), getattr(self, "_sklearn_output_config", {})
+        frames._under_pandas = chosen.get("transform", get_config()["transform_output"]) == "pandas"
+        return frames
 
     def fit_transform(self: Any, X: Any, y: Any = None) -> Any:
         """Fit, then transform."""

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import copy
+from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from numbers import Integral, Real
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from sklearn import get_config
 
 from skspeaker._runtime.scratch import Scratch, StoredArray
@@ -15,6 +17,10 @@ from skspeaker.audio import Recording, RecordingError, Regions
 from skspeaker.features._long import Features, Loaded, Stored, join_columns, loaded, map_columns, take_columns
 
 MAX_FEATURE = 1e15  # squares must fit float32
+_NOT_A_TABLE = (
+    "Frames hold a whole array for each recording, so they are not a table of numbers. Pool frames first, with "
+    "FramePooler or SupervectorTransformer; frames[i] gives one recording's array."
+)
 
 
 class Track(NamedTuple):
@@ -119,6 +125,7 @@ class Frames:
     ndim = 2
     standardized = False  # whether HEQ or MVN has fixed every recording's means and deviations
     has_gaps = False  # whether VAD has dropped frames
+    _under_pandas = False  # whether a step that is set to pandas output made them
     __array_ufunc__ = None
 
     def __init__(
@@ -230,27 +237,57 @@ class Frames:
 
     __rmul__ = __mul__
 
-    def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
-        raise TypeError(
-            "Frames hold a whole array for each recording, so they are not a table and cannot become an "
-            "array or pandas output. Pool frames first, with FramePooler or SupervectorTransformer; "
-            "frames[i] gives one recording's array. Under pandas output, join front ends with FrontEndUnion, "
-            'or give a stock union of frames set_output(transform="default").'
-        )
+    def __array__(self, dtype: DTypeLike | None = None, copy: object = None) -> NDArray[np.object_]:
+        # scikit-learn's own union makes a DataFrame of whatever it joins. `as_frames` turns that back.
+        if not self._under_pandas or np.dtype(dtype or object).kind != "O":
+            raise TypeError(_NOT_A_TABLE)
+        return np.array([[Cell(self, row, column) for column in range(self._width)] for row in range(len(self))])
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        if function not in (np.hstack, np.concatenate, np.vstack) or not all(isinstance(p, Frames) for p in args[0]):
-            self.__array__()
-        parts = list(args[0])
+        if function not in (np.hstack, np.concatenate, np.vstack) or not all(map(is_frames, args[0])):
+            raise TypeError(_NOT_A_TABLE)
+        parts = list(map(as_frames, args[0]))
         if len({part.frame_rate for part in parts}) > 1:
             raise ValueError("Frames with different frame rates cannot be joined. Use one hop_seconds for all.")
         axis = args[1] if len(args) > 1 else kwargs.get("axis", 0)
-        joined = _side_by_side(parts) if function is np.hstack or axis else _end_to_end(parts)
-        joined.standardized = any(part.standardized for part in parts)
-        return joined
+        return _side_by_side(parts) if function is np.hstack or axis else _end_to_end(parts)
 
     def __repr__(self) -> str:
         return f"<Frames: {len(self)} recordings, {self._width} features, {self.frame_rate:g} frames a second>"
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Cell:
+    """One feature of one recording, in a DataFrame that stands for `Frames`."""
+
+    frames: Frames
+    row: int
+    column: int
+
+    def __float__(self) -> NoReturn:
+        raise TypeError(_NOT_A_TABLE)
+
+    def __repr__(self) -> str:
+        return f"<{len(self.frames._tracks[self.row].features)} frames>"
+
+
+def is_frames(X: Any) -> bool:
+    """Whether `X` is `Frames`, or the DataFrame that stands for them."""
+    return isinstance(X, Frames) or (hasattr(X, "iat") and X.ndim == 2 and X.size > 0 and isinstance(X.iat[0, 0], Cell))
+
+
+def as_frames(X: Any) -> Frames:
+    """`Frames` from themselves, from their DataFrame or from a sequence of arrays."""
+    if isinstance(X, Frames) or not is_frames(X):
+        return X if isinstance(X, Frames) else Frames(X)
+    parts = []
+    for _, group in groupby(X.to_numpy().T, lambda cells: [(id(cell.frames), cell.row) for cell in cells]):
+        columns = list(group)
+        rows = _end_to_end([cell.frames[cell.row : cell.row + 1] for cell in columns[0]])
+        parts.append(rows[:, [cells[0].column for cells in columns]])
+    frames = _side_by_side(parts)
+    frames.feature_names = X.columns.to_numpy(object)
+    return frames
 
 
 def _side_by_side(parts: list[Frames]) -> Frames:
@@ -263,7 +300,9 @@ def _side_by_side(parts: list[Frames]) -> Frames:
     tracks = (row[0]._replace(features=join_columns([loaded(t.features) for t in row])) for row in rows)
     names = [name for part in parts if part.feature_names is not None for name in part.feature_names]
     distinct = len(set(names)) == sum(part.shape[1] for part in parts)
-    return parts[0]._derive(tracks, np.array(names, dtype=object) if distinct else None)
+    joined = parts[0]._derive(tracks, np.array(names, dtype=object) if distinct else None)
+    joined.standardized = any(part.standardized for part in parts)
+    return joined
 
 
 def _end_to_end(parts: list[Frames]) -> Frames:
@@ -271,4 +310,5 @@ def _end_to_end(parts: list[Frames]) -> Frames:
         raise ValueError("Frames with different numbers of features cannot be concatenated.")
     joined = copy(parts[0])
     joined._tracks = [track for part in parts for track in part._tracks]
+    joined.standardized = any(part.standardized for part in parts)
     return joined

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skspeaker.audio import is_column_of_recordings, is_one_recording, only_column
-from skspeaker.features._frames import Frames
+from skspeaker.features._frames import as_frames, is_frames
 
 INPUT_STATE = ("n_features_in_", "feature_names_in_", "frame_names_in_")  # what `check_frames` records
 type Columns = str | slice | Sequence[int] | Sequence[str] | None
@@ -31,7 +31,7 @@ def first_row(X: Any) -> Any:
 
 def holds_frames(X: Any) -> bool:
     """Whether `X` is `Frames` or a sequence of 2-D arrays."""
-    return isinstance(X, Frames) or getattr(first_row(X), "ndim", None) == 2
+    return is_frames(X) or getattr(first_row(X), "ndim", None) == 2
 
 
 def refuse_audio(estimator: BaseEstimator, X: Any, wanted: str) -> None:
@@ -56,7 +56,7 @@ def check_frames(estimator: BaseEstimator, X: Any, *, reset: bool, tables: bool 
                 "(n_frames, n_features) arrays; in a Pipeline, put this step before the pooling."
             )
         return validate_data(estimator, X, reset=reset, dtype=[np.float64, np.float32])
-    frames = X if isinstance(X, Frames) else Frames(X)
+    frames = as_frames(X)
     if not len(frames):
         raise ValueError("X holds no recordings. Check the mask that selected them.")
     if reset:

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, override
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
 from skspeaker._runtime.parameters import Seed
-from skspeaker.features import Frames
+from skspeaker.features import as_frames
 from skspeaker.scoring._fusion import FusedVerifier, Views
 from skspeaker.verifier import Groups, HeldOutTrials, Items, Name, Pairs, Scores, pair_indices
 
@@ -49,8 +50,8 @@ class DurationFusedVerifier(FusedVerifier):
     >>> from sklearn.pipeline import make_pipeline
     >>> from skspeaker import CosineScorer, FramePooler
     >>> views = [make_pipeline(FramePooler([name]), CosineScorer()) for name in ("min", "max")]
-    >>> ann, short, long = (np.tile(rows, (n, 1)) for rows, n in [([1], 1000), ([[-1], [1]], 125), ([[-1], [1]], 2000)])
-    >>> DurationFusedVerifier(views, [1, 1], exponents=[0, -1]).fit([ann], ["ann"]).transform([short, long]).round(2)
+    >>> model = DurationFusedVerifier(views, [1, 1], exponents=[0, -1]).fit([np.ones((1000, 1))], ["ann"])
+    >>> model.transform([np.resize([-1, 1], (n_frames, 1)) for n_frames in (250, 4000)]).round(2)
     array([[ 0.67],
            [-0.67]])
     """
@@ -67,9 +68,21 @@ class DurationFusedVerifier(FusedVerifier):
         self.exponents = exponents
 
     @override
+    def _members(self) -> list[BaseEstimator]:
+        members, exponents = super()._members(), np.asarray(self.exponents)
+        if (
+            exponents.shape not in ((), (len(members),))
+            or exponents.dtype.kind not in "if"
+            or not np.isfinite(exponents).all()
+        ):
+            raise ValueError(
+                f"DurationFusedVerifier: exponents must be {len(members)} numbers; got {self.exponents!r}."
+            )
+        return members
+
+    @override
     def _views(self, X: Any, members: Iterable[Items]) -> TimedViews:
-        frames = X if isinstance(X, Frames) else Frames(X)
-        return TimedViews(tuple(members), frames.speech_seconds)
+        return TimedViews(tuple(members), as_frames(X).speech_seconds)
 
     def _sum(self, scores: Iterable[Scores], enrolment_seconds: Scores, test_seconds: Scores) -> Scores:
         lengths = np.sqrt(enrolment_seconds * test_seconds).clip(*_SECONDS_RANGE) / _USUAL_SECONDS

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import column_or_1d
 
 from skspeaker.audio import Recording, as_recordings, column_names, is_one_recording, only_column, plain
-from skspeaker.features import Frames, Track, first_row
+from skspeaker.features import Track, as_frames, first_row, is_frames
 from skspeaker.verifier._items import Names, Positions
 
 _NO_FRAMES = np.empty((0, 0), np.float32)
@@ -34,8 +34,8 @@ def as_rows(X: Any) -> Any:
 
 def describe(X: Any) -> Sequence[Recording | Track]:
     """Each row's `id`, `file`, `channel` and `meta`. Rows of numbers have only a DataFrame's index."""
-    if isinstance(X, Frames):
-        return X._tracks
+    if is_frames(X):
+        return as_frames(X)._tracks
     if "path" in column_names(X) or is_one_recording(first_row(X)):
         return as_recordings(X)
     return [Track(_NO_FRAMES, id=str(name)) for name in X.index] if hasattr(X, "iloc") else [Track(_NO_FRAMES)] * len(X)
@@ -43,7 +43,7 @@ def describe(X: Any) -> Sequence[Recording | Track]:
 
 def audio_rows(X: Any) -> list[Recording] | None:
     """`X` as recordings, if it holds audio: samples, uploads, or the paths of files that exist."""
-    rows = [] if isinstance(X, Frames) else [row for row in describe(X) if isinstance(row, Recording)]
+    rows = [] if is_frames(X) else [row for row in describe(X) if isinstance(row, Recording)]
     return rows if any(not row.file or Path(row.file).is_file() for row in rows) else None
 
 
