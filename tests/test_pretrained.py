@@ -74,6 +74,19 @@ def test_the_rate_holds_among_people_who_share_a_microphone(model, shared, size,
     assert np.mean(accepted) < most
 
 
+def test_adapting_to_a_real_place_gives_the_rate_and_a_lower_equal_error_rate(model, shared):
+    corpus, enrols, tests = parts(shared, "office")
+    pile, staff = (np.isin(corpus.target, np.unique(corpus.target)[half::2]) for half in (0, 1))
+    office = sk.enroll(model, corpus.data[enrols & staff], corpus.target[enrols & staff])
+    local, rows = sk.adapt(office, corpus.data[enrols & pile]), tests & staff
+    sexes = dict(zip(corpus.target, corpus.meta["sex"], strict=True))
+    same_sex = corpus.meta["sex"][rows, None] == [sexes[name] for name in office.classes_]
+    target = (corpus.target[rows, None] == office.classes_)[same_sex]
+    before, after = (each.transform(corpus.data[rows])[same_sex] for each in (office, local))
+    assert 0.003 <= np.mean(after[~target] >= local.threshold_) <= 0.02
+    assert equal_error_rate(target, after) < equal_error_rate(target, before) < 0.07
+
+
 def test_pauses_and_hold_music_hardly_move_a_score_and_music_alone_is_refused(model, guests, shared):
     conditions, rng = runpy.run_path(shared / "conditions.py"), np.random.default_rng(0)
     clips, tune = [sk.load_audio(clip)[0] for clip in guests.data[::3]], conditions["tune"](16000, 8).astype(np.float32)

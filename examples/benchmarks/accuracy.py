@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from corpus import Corpus
+from matplotlib.figure import Figure
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
@@ -15,6 +16,7 @@ from sklearn.preprocessing import Normalizer
 
 import skspeaker as sk
 from skspeaker.metrics import cllr, min_cllr
+from skspeaker.plot import DetCurveDisplay
 
 
 def rates(corpus, scores, threshold, rows=slice(None)):
@@ -51,6 +53,12 @@ def verifier(corpus, seeds):
             print(f"  {Path(f'{corpus.name}.skspeaker').stat().st_size / 1e6:.1f} MB;", end=" ")
             short = corpus.scores(model, tests=[first_seconds(recording, 3) for recording in corpus.test.data])
             print(f"3 s tests: EER {corpus.eer(short):.2f}%, {rates(corpus, short, model.threshold_)}", flush=True)
+            ax = Figure((5, 5), layout="constrained").subplots()
+            for name, each in (("whole tests", scores), ("first 3 s", short)):
+                DetCurveDisplay.from_predictions(
+                    target, each, name=name, threshold=model.threshold_, operating_point=None, ax=ax
+                )
+            ax.figure.savefig(f"det_{corpus.name}.png", dpi=100)
 
 
 def parts(corpus):
@@ -59,7 +67,7 @@ def parts(corpus):
     front = corpus.fit(system[:2])
     for part in (corpus.background, corpus.enroll, corpus.test):
         part.data = front.transform(part.data)
-    (_, equalized), (_, aligned) = system["fusion"].estimators
+    (_, equalized), (_, aligned), (_, covariance) = system["fusion"].estimators
     ubm = corpus.fit(make_pipeline(clone(equalized[:2]), sk.UBM(max_iter=10, max_frames=300_000, random_state=0)))[-1]
     ivectors = FrozenEstimator(
         corpus.fit(make_pipeline(clone(equalized[:2]), sk.IVectorTransformer(ubm=ubm, random_state=0)))
@@ -75,7 +83,8 @@ def parts(corpus):
         "+ AS-norm": make_pipeline(plain, sk.NAP(), cosine),
         "+ temperature and evening (the equalized view)": equalized,
         "the aligned view": aligned,
-        "both views": system["fusion"],
+        "the covariance view": covariance,
+        "all views": system["fusion"],
     }.items():
         print(f"{name}: {eers(corpus, corpus.scores(corpus.fit(clone(variant))))}", flush=True)
 

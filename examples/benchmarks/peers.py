@@ -95,6 +95,15 @@ def mfcc(corpus, tools):
             peers,
             floor=lambda: sum(len(fft.rfft(block)) for block in frames),
         )
+        if seconds == 3:  # torchaudio is slower still on a stacked batch
+            clips = list(np.random.default_rng(0).standard_normal((100, rate * seconds), np.float32))
+            each = [mfcc_peers(clip, rate, step)[0] for clip in clips]
+            row(
+                f"MFCC, a list of 100 x 3 s at {rate // 1000} kHz",
+                lambda: step.transform(clips),
+                {name: lambda name=name: [one[name]() for one in each] for name in peers},
+                floor=lambda: sum(len(fft.rfft(frames[0])) for _ in clips),
+            )
 
 
 def heq(corpus, tools):

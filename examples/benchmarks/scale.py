@@ -72,7 +72,7 @@ def hours():
     office = sk.enroll(sk.load_pretrained().set_params(n_jobs=8), [clip], ["ann"])
     for rate, length, count in ((16000, 2, 1), (48000, 1, 8)):
         speech = sk.load_audio(clip, sample_rate=rate)[0]
-        with tempfile.NamedTemporaryFile(suffix=".wav") as file:
+        with tempfile.NamedTemporaryFile(suffix=".flac" if count == 1 else ".wav") as file:
             with soundfile.SoundFile(file.name, "w", rate, 1) as sound:
                 for _ in range(length * 3600 * rate // len(speech)):
                     sound.write(speech)
@@ -103,6 +103,20 @@ def serve(folder, saved=None):
     corpus.scores(model)
     seconds = sum(part.meta["seconds"].astype(float).sum() for part in (corpus.enroll, corpus.test))
     print(f"enrolling and scoring from files: {seconds / (time.perf_counter() - start):.0f} times real time")
+    with tempfile.TemporaryDirectory() as folder:
+        copies = [replace(recording, path=Path(folder, f"{k}.wav")) for k, recording in enumerate(corpus.test.data)]
+        for recording, copy in zip(corpus.test.data, copies, strict=True):
+            soundfile.write(copy.path, *sk.load_audio(recording))
+        office, seconds = sk.enroll(model, clip, ["p0"]), corpus.test.meta["seconds"].astype(float).sum()
+        times = best_times(
+            {
+                "scoring the tests as WAV files": lambda: office.transform(copies),
+                "libsndfile's decoding of the originals alone, on one core": lambda: [
+                    len(soundfile.read(r.path, dtype="float32")[0]) for r in corpus.test.data
+                ],
+            }
+        )
+        print(*(f"{name}: {seconds / t:.0f} times real time" for name, t in times.items()), sep="\n")
     for count in (10, 10_000):
         clips = [(samples[2 * rate + k :][: 2 * rate], rate) for k in range(count)]
         with tempfile.TemporaryDirectory() as temporary:

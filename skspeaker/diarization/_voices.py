@@ -21,7 +21,7 @@ type Table = NDArray[np.floating]
 _ONE_VOICE = 0.8  # the likeness from which two large groups are one person,
 _TAKING_TURNS = 0.1  # and how much more is asked of groups that alternate as people in a conversation do
 _CROWDED, _RELIEF = 0.4, 0.3  # less is asked where strangers are less alike than this: so much of the difference
-_CHANCE = 1  # over a group's size: how much less alike it looks for having been picked as a group
+_CHANCE = 0.75  # over a group's size: how much less alike it looks for having been picked as a group
 _SWITCH = 0.1  # the cost of a change of speaker, in windows that match perfectly
 _PRIOR_PAIRS = 10  # the weight of the recording's typical cosine in a group's own
 _HALF_NOISE_SECONDS = 1.2  # a window this long is half voice and half noise
@@ -101,7 +101,7 @@ class Voices:
         tables, sizes = np.stack([sums, counts, changes + changes.T]), np.bincount(labels, self.weights)
         while len(sizes) > least:
             sums, counts, changes = tables
-            coherence, chance = self._coherence(sums, counts), _CHANCE * self.noise**0.25 / sizes
+            coherence, chance = self._coherence(sums, counts), _CHANCE * self.noise**0.375 / sizes
             likeness = np.where(counts > 0.05, sums / np.maximum(counts, 0.05), self.typical) / np.outer(
                 coherence, coherence
             )

@@ -40,11 +40,8 @@ def _three_views(sample_rate: int | None, random_state: Seed, work: Work) -> Pip
             ("macv", MACVTransformer()),
         )
     ]
-    cepstra, first_14, low_orders = (
-        "mfcc__*",
-        ["*mfcc?", "*mfcc1[0-3]"],
-        "*mfcc[0-7]",
-    )  # the last is c0 to c7 and their deltas
+    cepstra, low_orders = "mfcc__*", "*mfcc[0-7]"  # the second is c0 to c7 and their deltas
+    first_14 = ["*mfcc?", "*c[c1][0-3]"]  # each pattern must match something, however few the cepstra
 
     def view(vad: float, *steps: tuple[str, BaseEstimator]) -> Pipeline:
         score = ScoreNormalizer(CosineScorer(half=True, n_jobs=work["n_jobs"]), "auto", n_top=100, max_cohort=300)
@@ -90,14 +87,16 @@ def make_verifier(
 
     With an encoder, the score is the cosine of its vectors of the speech.
 
-    Without one, two views of the same hum-free features are scored and averaged. ``equalized`` is
-    histogram-equalised and the more robust; ``aligned`` loses only its cepstral mean, and keeps more of the voice.
-    Each is a supervector, soft NAP, a cosine and adaptive S-norm, trained on degraded copies too. The band follows
-    the sample rate, and the mixtures, NAP and the cohort follow the amount of data.
+    Without one, three views of the same hum-free features are scored and averaged. ``equalized`` and ``aligned``
+    are supervectors with soft NAP: the first is histogram-equalised and the more robust, and the second loses only its
+    cepstral mean. ``covariance`` is how the features vary together, and counts for most in short trials. Each ends in
+    a cosine and adaptive S-norm, and trains on degraded copies too. The band and the number of cepstra follow the
+    sample rate, and the mixtures, NAP and the cohort follow the amount of data.
 
     To search, take ``make_verifier().estimator``, which leaves out calibration. The ending of a key is enough, and
-    sets both views unless it names one. Worth searching: ``n_mfcc``, ``fusion__weights``, ``vad__percentile`` (or
-    ``aligned__vad__percentile``), ``supervector__n_components``, ``temperature``, ``nap__n_components`` and ``n_top``.
+    sets every view unless it names one. Worth searching: ``n_mfcc``, ``fusion__weights``,
+    ``vad__percentile`` (or ``aligned__vad__percentile``), ``supervector__n_components``, ``temperature``,
+    ``nap__n_components``, ``wccn__shrinkage`` and ``n_top``.
 
     Parameters
     ----------
