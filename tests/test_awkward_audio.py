@@ -177,3 +177,17 @@ def test_upsampling_keeps_blocks_small():
     sizes = list(map(len, blocks))
     assert sum(sizes) == 4_800_000
     assert max(sizes) < 1.2 * BLOCK_VALUES
+
+
+@pytest.mark.parametrize("container", ["AIFF", "AU", "RF64", "CAF"])
+def test_audio_past_the_end_that_a_header_gives_is_not_lost_in_silence(container, rng):
+    samples, files = rng.uniform(-0.5, 0.5, 32_000), [io.BytesIO(), io.BytesIO()]
+    for file, count in zip(files, (8000, 32_000), strict=True):
+        soundfile.write(file, samples[:count], 16000, "PCM_16", format=container)
+    short, whole = (file.getvalue() for file in files)
+    header = len(short) - 16_000
+    for content in (short[:header] + whole[header:], short + whole):
+        with pytest.raises(RecordingError, match="joined or never finished"):
+            load_audio(content)
+    for tail in (b"", bytes(5000), b"TAG" + b"x" * 125):
+        np.testing.assert_allclose(load_audio(whole + tail)[0][:32_000], samples, atol=1e-4)

@@ -82,7 +82,8 @@ def test_recalibration_keeps_the_speakers_and_replaces_the_calibration():
     new = CalibratedVerifier(FrozenEstimator(old), false_accept_rate=0.01, random_state=0).fit(*local)
     again = CalibratedVerifier(FrozenEstimator(new), false_accept_rate=0.01, random_state=0).fit(*local)
     assert new.classes_.tolist() == old.classes_.tolist()
-    assert np.corrcoef(old.transform(X).ravel(), new.transform(X).ravel())[0, 1] == pytest.approx(1)
+    for before, after in zip(old.transform(X).T, new.transform(X).T, strict=True):  # each person has their own offset
+        assert np.corrcoef(before, after)[0, 1] == pytest.approx(1)
     assert new.transform(X).std() < old.transform(X).std()
     np.testing.assert_allclose(again.transform(X), new.transform(X))
     heard = CalibratedVerifier(FrozenEstimator(old)).fit(*speaker_vectors(300, 4))

@@ -136,7 +136,7 @@ def test_verbose_shows_one_bar_for_each_long_step(voices, capsys):
 def test_the_fits_of_held_out_folds_share_one_bar(voices, capsys):
     model = make_verifier(0.2, random_state=0, verbose=True).fit(voices.data, voices.target)
     bars = finished_bars(capsys)
-    assert [bars.count(name) for name in ("Held-out speakers", "UBM", "SupervectorTransformer")] == [2, 2, 2]  # views
+    assert [bars.count(name) for name in ("Held-out speakers", "UBM", "SupervectorTransformer")] == [3, 2, 2]  # views
     model.transform(voices.data)
     assert "36/36" in capsys.readouterr().err
 

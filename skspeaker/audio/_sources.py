@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,7 +18,17 @@ from skspeaker.audio._decoders import Sound, ffmpeg_source, shorten_source, soun
 from skspeaker.audio._errors import RecordingError
 from skspeaker.audio._forms import Place
 from skspeaker.audio._limits import check_limits
-from skspeaker.audio._streams import Part, PartFile, flac_parts, id3_bytes, mpeg_parts, ogg_parts, wav_parts
+from skspeaker.audio._streams import (
+    ONE_PART_SIGNATURES,
+    Part,
+    PartFile,
+    checked_whole,
+    flac_parts,
+    id3_bytes,
+    mpeg_parts,
+    ogg_parts,
+    wav_parts,
+)
 
 _TAG_BYTES = 128  # an ID3v1 tag; more than this after the audio can mislead libsndfile
 _PARTS_BY_SIGNATURE = {b"OggS": ogg_parts, b"fLaC": flac_parts, b"RIFF": wav_parts}
@@ -103,11 +114,15 @@ def _file_source(place: str | os.PathLike[str] | bytes, stack: ExitStack) -> Sou
 
     file, other = opened(), opened()  # looking for parts must not move the decoder's handle
     other.seek(tag := id3_bytes(other.read(10)))
-    if (find := _PARTS_BY_SIGNATURE.get(other.read(4))) and tag:  # libsndfile would miscount by the tag's size
+    if (
+        find := _PARTS_BY_SIGNATURE.get(signature := other.read(4))
+    ) and tag:  # libsndfile would miscount by the tag's size
         file, other = (io.BufferedReader(PartFile(handle, Part(tag, size))) for handle in (file, other))
         name = None
     source, sound = _stream_source(file, stack, name=name)
     find = mpeg_parts if sound and sound.format == "MP3" else find
+    if signature in ONE_PART_SIGNATURES:
+        find = partial(checked_whole, by_ffmpeg=sound is None)
     return _with_every_part(source, other, find) if find else source
 
 

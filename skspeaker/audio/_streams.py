@@ -10,6 +10,9 @@ from collections.abc import Buffer, Iterator
 from functools import lru_cache
 from typing import BinaryIO, NamedTuple, override
 
+from skspeaker.audio._errors import RecordingError
+
+ONE_PART_SIGNATURES = (b"FORM", b".snd", b"RF64", b"caff")
 _SEARCH_BYTES = 2**16
 _OGG_START = re.compile(b"OggS\0\2\0{8}")
 _OGG_AUDIO = re.compile(b"OggS\0[\0-\5](?!\0{8}|\xff{8})")
@@ -122,6 +125,29 @@ def wav_parts(file: BinaryIO, size: int) -> Iterator[Part]:
             break
         chunk = end + (length % 2 and _read(file, end, 1) == b"\0")
     yield Part(start, size)
+
+
+def checked_whole(file: BinaryIO, size: int, *, by_ffmpeg: bool) -> Iterator[Part]:
+    """AIFF, AU, RF64 and CAF must end where their header says, unless that is empty and FFmpeg reads on."""
+    head = _read(file, 0, 32)
+    match signature := head[:4]:
+        case b"FORM":
+            end = 8 + int.from_bytes(head[4:8])
+        case b".snd":
+            end = int.from_bytes(head[4:8]) + int.from_bytes(head[8:12])
+        case b"RF64":
+            end = 8 + int.from_bytes(head[20:28], "little")
+        case _:
+            end, chunk = 8, b""
+            while end < size and not chunk.startswith(b"data"):
+                end += 12 + int.from_bytes((chunk := _read(file, end, 12))[4:])
+    tail = _read(file, min(end, size), _SEARCH_BYTES)
+    if tail.startswith(signature) or (not by_ffmpeg and _are_samples(tail, size - end, end)):
+        raise RecordingError(
+            f"its header accounts for {end:,} of its {size:,} bytes: it was joined or never finished. "
+            "Import it as raw audio in an editor and save it again, or pass its parts one by one."
+        )
+    yield Part(0, size)
 
 
 def _are_samples(tail: bytes, left: int, declared: int) -> bool:
