@@ -23,7 +23,7 @@ TOO_FEW_PEOPLE = f"there are under {_FEWEST_PEOPLE} people that the model did no
 _DEVIATIONS = 2.6  # from impostors' mean to their level: the normal's 2.33, and more for the tail and the same sex
 # Trials within a cohort are too kind, above all where each person has one recording: the closest pairs are then taken
 # for one person. So their spread is widened, by the number of recordings to a person.
-_RECORDINGS_EACH, _WIDENING = (1.15, 1.8), (1.3, 1.07)
+_RECORDINGS_EACH, _WIDENING = (1.15, 1.8), (1.35, 1.13)
 _ENROLMENT_SHARE = 0.3  # of what a longer enrolment adds to impostors' scores, a cohort leaves so much
 _TAIL_POINTS = 2001
 
