@@ -41,13 +41,11 @@ NO_EVIDENCE = Evidence(np.empty(0, np.str_), np.empty((0, 3)))
 
 
 def _tables(evidence: Mapping[str, Evidence], names: Sequence[str]) -> tuple[NDArray[np.intp], Table]:
-    """These people's positions among all who are within two steps of them; and tables over those.
+    """These people's positions among themselves and their peers; and tables over all of those.
 
     The tables say whether a pair was tried, and hold the three columns of its `Evidence`.
     """
-    near = np.array(names)
-    for _ in range(2):
-        near = np.unique(np.concatenate([near, *(evidence[name].peers for name in near.tolist())]))
+    near = np.unique(np.concatenate([names, *(evidence[name].peers for name in names)]))
     tables = np.zeros((4, len(near), len(near)))
     for row, (peers, values) in enumerate(map(evidence.__getitem__, near.tolist())):
         columns = np.searchsorted(near, peers).clip(max=len(near) - 1)
@@ -78,12 +76,16 @@ def correction(home: Home, level: Table, spread: Table | float = 0) -> tuple[Tab
 def measured(home: Home, evidence: Mapping[str, Evidence], names: Sequence[str], cautious: Table) -> Table:
     """For each of these people, a row: the slope, the offset, and the number of peers that they rest on."""
     rows, (tried, kinship, means, squares) = _tables(evidence, names)
-    everyone, deviations = circle_moments(tried, means, squares)
-    mean, deviation, n_peers = everyone[rows], deviations[rows], kinship[rows].sum(axis=1)
+    mean, deviation = (moment[rows] for moment in circle_moments(tried, means, squares))
+    n_peers = kinship[rows].sum(axis=1)
     if home.adapted:  # the pile is the better evidence, unless the peers contradict it
         extra = -_ADAPTED_SLACK * home.spread
     else:  # where some circles show a place, a person whose own shows none may only lack a neighbour so far
-        lead = np.where(kinship[rows] > 0.5, everyone - mean[:, None], 0).max(axis=1).clip(0, _MOST_LEAD * home.spread)
+        lead = (
+            np.where(kinship[rows][:, rows] > 0.5, mean - mean[:, None], 0)
+            .max(axis=1)
+            .clip(0, _MOST_LEAD * home.spread)
+        )
         extra = (_ALLOWANCE + _DOUBT / (n_peers + 1)) * home.spread + _LEAD_SHARE * np.exp(
             -n_peers / _LEAD_FADES
         ) * lead
