@@ -97,9 +97,10 @@ def test_adapting_sets_the_rate_for_one_person(model, labelled, holds_the_enroll
         local, names = (np.concatenate([a, b[: 3 * holds_the_enrolled]]) for a, b in zip(pile, (X, y), strict=True))
         office = sk.adapt(enrolled(model, X, y), local, names if labelled else None)
         assert office.classes_.tolist() == [y[0]]
-        results.append(rates(office, X, y, 1))
-    false_accepts, misses = np.mean(results, axis=0)
-    assert 0 < false_accepts < 0.02  # the rate is for the nearer sex, and these have none
+        results.append([*rates(office, X, y, 1), rates(office.set_params(false_accept_rate=0.1), X, y, 1)[0]])
+    false_accepts, misses, lenient = np.mean(results, axis=0)
+    assert false_accepts < 0.02
+    assert 0.015 < lenient < 0.1  # a rate is for the same sex, and these have none
     assert misses < 0.1
 
 

@@ -77,7 +77,7 @@ class AudioTransformer(DeclaresState, TransformerMixin, BaseEstimator):
     """A step that declares that it reads audio: it takes recordings, and works at `sample_rate_`."""
 
     _state: ClassVar[tuple[str, ...]] = ("sample_rate_",)
-    _place_margin = PlaceMargin(2.7, 0.85)
+    _place_margin = PlaceMargin(2.7, 1.05)
     sample_rate: int | None
     _learns_from = "nothing"
 
