@@ -2,7 +2,7 @@
 
 SHARED holds corpus/ and conditions.py. A MODEL is a saved model, "pretrained", or an encoder's ONNX file. A place is a
 corpus, or a condition that is applied to both sides of wideband's trials, with every second test. Beside those
-of conditions.py there are clean, pauses80, hold, pink, buzz and line. A model hears each recording once, and the draws
+of conditions.py there are clean, pauses80, hush, hold, pink, buzz and line. A model hears each recording once, and the draws
 use the steps of `enroll` and `adapt` that come after the hearing.
 """
 
@@ -135,9 +135,10 @@ def main(shared, names, places):
         for name in names
     ]
     script, kept = runpy.run_path(shared / "conditions.py"), []
-    tune, places = script["tune"], places or [*CORPORA, *script["CONDITIONS"], "clean", "pauses80", "hold"]
+    tune, places = script["tune"], places or [*CORPORA, *script["CONDITIONS"], "clean", "pauses80", "hush", "hold"]
     conditions = MORE | script["CONDITIONS"]
     conditions["pauses80"] = lambda x, rate, rng: script["pauses"](x, rate, rng, 0.8)
+    conditions["hush"] = lambda x, rate, rng: script["pauses"](x, rate, rng, 0)  # its noise without its pauses
     conditions["hold"] = lambda x, rate, rng: np.concatenate([tune(rate)[: 8 * rate] * x.std() / tune(rate).std(), x])
     print("model | place | EER | misses at the true 1% |", *(f"{size} |" for size in SIZES), end=" ")
     print("adapted, 1 | adapted, 30 | EER before, after | named |")

@@ -10,6 +10,7 @@ from skspeaker.verifier import Pairs
 
 _ROWS_AT_ONCE = 256
 _VALUES_AT_ONCE = 2**18
+_WORTH_THREADS = 2**30  # multiplications; fewer are done before a pool has started
 
 
 def _times(models: Vectors, items: Vectors) -> Vectors:
@@ -25,7 +26,7 @@ def inner_products(items: Vectors, models: Vectors, pairs: Pairs, n_jobs: int | 
             scores[part] = np.einsum("ij,ij->i", items[pairs[0][part]], models[pairs[1][part]])
         return scores
     scores = np.empty((len(items), len(models)), dtype)
-    parts = slices(len(items), _ROWS_AT_ONCE)
+    parts, n_jobs = slices(len(items), _ROWS_AT_ONCE), n_jobs if items.size * len(models) > _WORTH_THREADS else None
     for part, block in zip(parts, map_batches(partial(_times, models), [items[p] for p in parts], n_jobs), strict=True):
         scores[part] = block
     return scores
