@@ -2,8 +2,8 @@
 
 SHARED holds corpus/ and conditions.py. A MODEL is a saved model, "pretrained", or an encoder's ONNX file. A place is a
 corpus, or a condition that is applied to both sides of wideband's trials, with every second test. Beside those
-of conditions.py there are clean, pauses80, hush, hold, pink, buzz and line. A model hears each recording once, and the draws
-use the steps of `enroll` and `adapt` that come after the hearing.
+of conditions.py there are clean, pauses80, hush, hold, pink, buzz and line. A model hears each recording once, and
+the draws use the steps of `enroll` and `adapt` that come after the hearing.
 """
 
 import runpy
