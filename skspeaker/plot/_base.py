@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from skspeaker._runtime.extras import import_extra
 from skspeaker.metrics import check_trials
@@ -14,6 +15,8 @@ from skspeaker.verifier import score_trials
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+type OptionalAxes = Axes | None  # an alias is not evaluated, so signatures can be read without matplotlib
 
 
 def new_axes(n_columns: int = 1, *, size: tuple[float, float]) -> Axes:
@@ -27,12 +30,29 @@ class TrialsDisplay(ABC):
 
     @classmethod
     @abstractmethod
-    def from_predictions(cls, y_true: ArrayLike, y_score: ArrayLike) -> Self:
-        """Plot labelled scores."""
+    def _from_scores(cls, y_true: ArrayLike, y_score: ArrayLike, name: str | None) -> Self: ...
+
+    @abstractmethod
+    def plot(self) -> Self: ...
 
     @classmethod
-    def from_estimator(cls, model: Any, X: Any, trials: Any, **kwargs: Any) -> Self:
-        """Score trials and plot the result.
+    def from_predictions(cls, y_true: ArrayLike, y_score: ArrayLike, *, name: str | None = None, **kwargs: Any) -> Self:
+        """Plot labelled scores, and return the display.
+
+        Parameters
+        ----------
+        y_true, y_score : array-like of shape (n_trials,)
+            As for :func:`skspeaker.metrics.equal_error_rate`.
+        name : str, optional
+            The display's name.
+        **kwargs
+            Passed to `plot`, such as `ax` and `threshold`.
+        """
+        return cls._from_scores(y_true, y_score, name).plot(**kwargs)
+
+    @classmethod
+    def from_estimator(cls, model: BaseEstimator, X: Any, trials: Any, **kwargs: Any) -> Self:
+        """Score trials, plot the result, and return the display.
 
         Parameters
         ----------
@@ -44,10 +64,6 @@ class TrialsDisplay(ABC):
             :func:`skspeaker.make_verification_scorer`.
         **kwargs
             Passed to `from_predictions`.
-
-        Returns
-        -------
-        The display.
         """
         if isinstance(trials, str | os.PathLike):
             raise TypeError("trials must be Trials or the speakers' names. Read a file with read_trials.")

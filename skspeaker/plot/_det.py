@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from skspeaker._runtime.extras import import_extra
 from skspeaker.metrics import check_operating_point, check_threshold, det_curve
-from skspeaker.plot._base import TrialsDisplay, new_axes
+from skspeaker.plot._base import OptionalAxes, TrialsDisplay, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,36 +60,20 @@ class DetCurveDisplay(TrialsDisplay):
         self.name = name
 
     @classmethod
-    def from_predictions(cls, y_true: ArrayLike, y_score: ArrayLike, *, name: str | None = None, **kwargs: Any) -> Self:
-        """Plot the curve of labelled scores.
-
-        Parameters
-        ----------
-        y_true, y_score : array-like of shape (n_trials,)
-            As for :func:`skspeaker.metrics.equal_error_rate`.
-        name : str, optional
-            The system's name in the legend.
-        **kwargs
-            Passed to `plot`: `ax`, `operating_point`, `threshold` and line properties.
-
-        Returns
-        -------
-        DetCurveDisplay
-        """
+    def _from_scores(cls, y_true: ArrayLike, y_score: ArrayLike, name: str | None) -> Self:
         false_accept, miss, thresholds = det_curve(y_true, y_score)
-        display = cls(false_accept_rate=false_accept, miss_rate=miss, thresholds=thresholds, name=name)
-        return display.plot(**kwargs)
+        return cls(false_accept_rate=false_accept, miss_rate=miss, thresholds=thresholds, name=name)
 
     def plot(
         self,
-        ax: Any = None,
+        ax: OptionalAxes = None,
         *,
         name: str | None = None,
         operating_point: str | tuple[float, float, float] | None = "nist2008",
         threshold: float | None = None,
         **kwargs: Any,
     ) -> Self:
-        """Draw the curve, with marks at the EER, the minimum cost and a threshold.
+        """Draw the curve, with marks at the EER, the minimum cost and a threshold, and return the display.
 
         Parameters
         ----------
@@ -103,10 +87,6 @@ class DetCurveDisplay(TrialsDisplay):
             Mark the rates of accepting scores at or above it.
         **kwargs
             Properties of the line, such as `color` and `linestyle`.
-
-        Returns
-        -------
-        DetCurveDisplay
         """
         rates = np.array([self.false_accept_rate, self.miss_rate])
         eer = np.interp(0, rates[1] - rates[0], rates[1])
@@ -128,7 +108,8 @@ class DetCurveDisplay(TrialsDisplay):
         legend_room = min(3 * eer, 0.85)
         _set_probit_axes(ax, np.concatenate([[at for _, at in points.values()], legend_room], axis=None))
         name = self.name if name is None else name
-        (self.line_,) = ax.plot(*_outline(rates), **{"label": f"{name}: {summary}" if name else summary} | kwargs)
+        kwargs.setdefault("label", f"{name}: {summary}" if name else summary)
+        (self.line_,) = ax.plot(*_outline(rates), **kwargs)
         self.markers_ = {key: _mark(ax, *point, self.line_.get_color()) for key, point in points.items()}
         _set_legend(ax, {key: marker for key, (marker, _) in points.items()})
         return self
@@ -150,19 +131,9 @@ def _mark(ax: Axes, marker: str, at: NDArray, color: ColorType) -> Line2D:
     transform = import_extra("matplotlib.transforms", "plot", "Plotting").blended_transform_factory(
         *(ax.transAxes if pinned else ax.transData for pinned in on_frame)
     )
-    face, edge = ("white", color) if on_frame.any() else (color, "white")
-    (line,) = ax.plot(
-        *at,
-        marker,
-        color=color,
-        mfc=face,
-        mec=edge,
-        markersize=8,
-        zorder=3,
-        transform=transform,
-        clip_on=not on_frame.any(),
-    )
-    return line
+    inside = not on_frame.any()
+    face, edge = (color, "white") if inside else ("white", color)
+    return ax.plot(*at, marker, color=color, mfc=face, mec=edge, ms=8, zorder=3, transform=transform, clip_on=inside)[0]
 
 
 def _probit(rate: NDArray) -> NDArray:

@@ -5,10 +5,10 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.stats import norm
 
-from skspeaker.plot._base import new_axes
+from skspeaker.plot._base import OptionalAxes, new_axes
 
 
 class EqualizationDisplay:
@@ -47,7 +47,7 @@ class EqualizationDisplay:
 
     @classmethod
     def from_estimator(cls, normalizer: Any, frames: Any, *, n_recordings: int = 5, **kwargs: Any) -> Self:
-        """Normalise the first recordings, and plot them before and after.
+        """Normalise the first recordings, plot them before and after, and return the display.
 
         Parameters
         ----------
@@ -59,10 +59,6 @@ class EqualizationDisplay:
             How many recordings to draw.
         **kwargs
             Passed to `from_predictions`.
-
-        Returns
-        -------
-        EqualizationDisplay
         """
         before = frames[: len(_first(frames, n_recordings))]
         return cls.from_predictions(before, normalizer.transform(before), n_recordings=n_recordings, **kwargs)
@@ -78,7 +74,7 @@ class EqualizationDisplay:
         n_recordings: int = 5,
         **kwargs: Any,
     ) -> Self:
-        """Plot two versions of the same recordings' features.
+        """Plot two versions of the same recordings' features, and return the display.
 
         Parameters
         ----------
@@ -92,10 +88,6 @@ class EqualizationDisplay:
             How many recordings to draw, from the first. Index the frames to choose others.
         **kwargs
             Passed to `plot`: `ax`, `names`, `bins`, `show_normal` and line properties.
-
-        Returns
-        -------
-        EqualizationDisplay
         """
         sides = _first(before, n_recordings), _first(after, n_recordings)
         if len(before) != len(after):
@@ -108,14 +100,14 @@ class EqualizationDisplay:
 
     def plot(
         self,
-        ax: Any = None,
+        ax: OptionalAxes | Sequence[OptionalAxes] | NDArray = None,
         *,
         names: Sequence[str] | None = None,
-        bins: Any = 25,
+        bins: ArrayLike = 25,
         show_normal: bool = True,
         **kwargs: Any,
     ) -> Self:
-        """Draw each recording's histogram as a line, in two panels.
+        """Draw each recording's histogram as a line, in two panels, and return the display.
 
         Parameters
         ----------
@@ -129,10 +121,6 @@ class EqualizationDisplay:
             Draw N(0, 1), the usual reference, in the second panel.
         **kwargs
             Properties of the lines.
-
-        Returns
-        -------
-        EqualizationDisplay
         """
         names = [f"Recording {index}" for index in range(len(self.before))] if names is None else list(names)
         if len(names) < len(self.before):
@@ -171,7 +159,7 @@ def _first(frames: Any, n_recordings: int) -> list[NDArray]:
     return [np.asarray(array) for array in arrays]
 
 
-def _two_axes(ax: Any) -> NDArray:
+def _two_axes(ax: object) -> NDArray:
     axes = np.array(new_axes(2, size=(8.5, 3.6)) if ax is None else ax).ravel()
     if len(axes) == 1:
         axes[0].set_axis_off()
@@ -181,7 +169,7 @@ def _two_axes(ax: Any) -> NDArray:
     return axes
 
 
-def _polygon(values: NDArray, bins: Any) -> tuple[NDArray, NDArray]:
+def _polygon(values: NDArray, bins: ArrayLike) -> tuple[NDArray, NDArray]:
     """A histogram's densities at the middles of its bins, brought down to zero at both ends."""
     density, edges = np.histogram(values.astype(np.float64), bins, density=True)
     edges = np.pad(edges, 1, mode="reflect", reflect_type="odd")

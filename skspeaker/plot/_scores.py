@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skspeaker.metrics import check_threshold, split_scores
-from skspeaker.plot._base import TrialsDisplay, new_axes
+from skspeaker.plot._base import OptionalAxes, TrialsDisplay, new_axes
 
 
 class ScoreDistributionDisplay(TrialsDisplay):
@@ -42,29 +42,20 @@ class ScoreDistributionDisplay(TrialsDisplay):
         self.name = name
 
     @classmethod
-    def from_predictions(cls, y_true: ArrayLike, y_score: ArrayLike, *, name: str | None = None, **kwargs: Any) -> Self:
-        """Plot the distributions of labelled scores.
-
-        Parameters
-        ----------
-        y_true, y_score : array-like of shape (n_trials,)
-            As for :func:`skspeaker.metrics.equal_error_rate`.
-        name : str, optional
-            The title.
-        **kwargs
-            Passed to `plot`: `ax`, `bins`, `threshold` and properties of the histograms.
-
-        Returns
-        -------
-        ScoreDistributionDisplay
-        """
+    def _from_scores(cls, y_true: ArrayLike, y_score: ArrayLike, name: str | None) -> Self:
         targets, nontargets = split_scores(y_true, y_score)
-        return cls(target_scores=targets, nontarget_scores=nontargets, name=name).plot(**kwargs)
+        return cls(target_scores=targets, nontarget_scores=nontargets, name=name)
 
     def plot(
-        self, ax: Any = None, *, name: str | None = None, bins: Any = 60, threshold: float | None = None, **kwargs: Any
+        self,
+        ax: OptionalAxes = None,
+        *,
+        name: str | None = None,
+        bins: ArrayLike = 60,
+        threshold: float | None = None,
+        **kwargs: Any,
     ) -> Self:
-        """Draw the two histograms on the same bins.
+        """Draw the two histograms on the same bins, and return the display.
 
         Parameters
         ----------
@@ -78,10 +69,6 @@ class ScoreDistributionDisplay(TrialsDisplay):
             Draw it, and give its error rates in the legend.
         **kwargs
             Passed to matplotlib's ``Axes.stairs``.
-
-        Returns
-        -------
-        ScoreDistributionDisplay
         """
         threshold = None if threshold is None else check_threshold(threshold)
         classes = {"Targets": self.target_scores, "Non-targets": self.nontarget_scores}
@@ -93,7 +80,7 @@ class ScoreDistributionDisplay(TrialsDisplay):
         self.histograms_ = []
         for label, scores in classes.items():
             density, _ = np.histogram(np.clip(scores, edges[0], edges[-1]), edges, density=True)
-            style = {"fill": True, "alpha": 0.55, "label": f"{label} ({len(scores):,})"} | kwargs
+            style: dict[str, Any] = {"fill": True, "alpha": 0.55, "label": f"{label} ({len(scores):,})"} | kwargs
             self.histograms_.append(ax.stairs(density, edges, **style))
         if threshold is not None:
             label = (

@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 
 from skspeaker.audio import Turns
 from skspeaker.diarization import diarize, track
-from skspeaker.plot._base import new_axes
+from skspeaker.plot._base import OptionalAxes, new_axes
 
 _BAR_HEIGHT = 0.7
 _MAX_INCHES = 12
@@ -22,7 +22,7 @@ class TimelineDisplay:
     turns : Turns
         The turns that were found.
     reference : Turns, optional
-        The true turns.
+        The true turns, drawn in grey.
     name : str, optional
         The title.
 
@@ -58,26 +58,20 @@ class TimelineDisplay:
         name: str | None = None,
         **kwargs: Any,
     ) -> Self:
-        """Find who speaks when in one recording, and plot it.
+        """Find who speaks when in one recording, plot it, and return the display.
 
         Parameters
         ----------
         estimator : fitted model
         recording : path, bytes, open binary file, (samples, rate), dict or Recording
-        reference : Turns, optional
-            The true turns, drawn in grey.
+        reference, name
+            As in `TimelineDisplay`.
         enrolled : bool, default=False
             Name the enrolled people with `track`, instead of numbering everyone with `diarize`.
         n_speakers : int, optional
             As in `diarize`.
-        name : str, optional
-            The title.
         **kwargs
             Passed to `plot`: `ax` and properties of the bars.
-
-        Returns
-        -------
-        TimelineDisplay
         """
         if enrolled and n_speakers is not None:
             raise ValueError("n_speakers is for diarize. Leave it out with enrolled=True.")
@@ -88,28 +82,21 @@ class TimelineDisplay:
     def from_predictions(
         cls, turns: Turns, reference: Turns | None = None, *, name: str | None = None, **kwargs: Any
     ) -> Self:
-        """Plot one recording's turns.
+        """Plot one recording's turns, and return the display.
 
         Parameters
         ----------
-        turns : Turns
-        reference : Turns, optional
-            The true turns, drawn in grey.
-        name : str, optional
-            The title.
+        turns, reference, name
+            As in `TimelineDisplay`.
         **kwargs
             Passed to `plot`: `ax` and properties of the bars.
-
-        Returns
-        -------
-        TimelineDisplay
         """
         if not isinstance(turns, Turns) or not isinstance(reference, Turns | None):
             raise TypeError("turns and reference must each be one recording's Turns. Read a file with read_rttm.")
         return cls(turns=turns, reference=reference, name=name).plot(**kwargs)
 
-    def plot(self, ax: Any = None, *, name: str | None = None, **kwargs: Any) -> Self:
-        """Draw the lanes.
+    def plot(self, ax: OptionalAxes = None, *, name: str | None = None, **kwargs: Any) -> Self:
+        """Draw the lanes, and return the display.
 
         Parameters
         ----------
@@ -119,10 +106,6 @@ class TimelineDisplay:
             Overrides the display's name.
         **kwargs
             Passed to matplotlib's ``Axes.broken_barh``.
-
-        Returns
-        -------
-        TimelineDisplay
         """
         true, found = _lanes(self.reference), _lanes(self.turns)
         labels = [f"{_label(speaker)} (reference)" for speaker in true] + list(map(_label, found))
@@ -130,10 +113,10 @@ class TimelineDisplay:
 
         self.ax_ = ax = new_axes(size=(9, min(1.2 + 0.35 * len(labels), _MAX_INCHES))) if ax is None else ax
         self.figure_ = ax.figure
-        self.bars_ = [
-            ax.broken_barh(spans, (lane - _BAR_HEIGHT / 2, _BAR_HEIGHT), **({"color": color, "linewidth": 0} | kwargs))
-            for lane, (spans, color) in enumerate(zip([*true.values(), *found.values()], colors, strict=True))
-        ]
+        self.bars_ = []
+        for lane, (spans, color) in enumerate(zip([*true.values(), *found.values()], colors, strict=True)):
+            style: dict[str, Any] = {"color": color, "linewidth": 0} | kwargs
+            self.bars_.append(ax.broken_barh(spans, (lane - _BAR_HEIGHT / 2, _BAR_HEIGHT), **style))
         if true:
             ax.axhline(len(true) - 0.5, color="0.15", linewidth=0.8)
         ax.set_yticks(range(len(labels)), labels, parse_math=False)
