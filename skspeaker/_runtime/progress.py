@@ -1,32 +1,22 @@
 """Progress bars: one for each long step, and none for the steps within it."""
 
-import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 
-_thread = threading.local()
+_hidden = ContextVar("hidden", default=False)
+_title = ContextVar("title", default="")
 
 
-@contextmanager
-def no_bars() -> Iterator[None]:
+def no_bars() -> AbstractContextManager[object]:
     """Hide the bars of whatever this thread does inside."""
-    outer = getattr(_thread, "hidden", False)
-    _thread.hidden = True
-    try:
-        yield
-    finally:
-        _thread.hidden = outer
+    return _hidden.set(True)
 
 
-@contextmanager
-def passing_bars(title: str) -> Iterator[None]:
+def passing_bars(title: str) -> AbstractContextManager[object]:
     """Show the bar of each long step that this thread takes inside, under one title, until the step ends."""
-    _thread.title = title
-    try:
-        yield
-    finally:
-        _thread.title = None
+    return _title.set(title)
 
 
 @contextmanager
@@ -34,9 +24,9 @@ def progress(
     description: str, total: int | None, verbose: bool, **options: object
 ) -> Iterator[Callable[[int], object]]:
     """Give a function that advances a bar, which is shown on request. `options` go to tqdm."""
-    if title := getattr(_thread, "title", None):
+    if title := _title.get():
         description, verbose, options = f"{title}: {description}", True, options | {"leave": False}
-    if not verbose or getattr(_thread, "hidden", False):
+    if not verbose or _hidden.get():
         yield lambda steps: None
         return
     with warnings.catch_warnings():
