@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 
 from skspeaker._runtime.atomic import replacing
 from skspeaker._runtime.version import __version__
-from skspeaker.persistence._encoding import ARRAY_KINDS, Encoder, decode
+from skspeaker.persistence._encoding import ARRAY_KINDS, Decoder, Encoder
 from skspeaker.persistence._migration import FORMAT_VERSION
 
 MAX_JSON_BYTES = 2**28
@@ -54,9 +54,8 @@ def save(model: BaseEstimator, path: str | PathLike[str]) -> None:
         raise TypeError(f"save(model, path) takes an estimator first; got {type(model).__name__}.")
     encoder = Encoder()
     content = {"format": "skspeaker", "format_version": FORMAT_VERSION, "model": encoder.encode(model, "The model")}
-    versions = {"skspeaker": __version__, "python": platform.python_version()} | {
-        name: version(name) for name in _LIBRARIES
-    }
+    versions = {"skspeaker": __version__, "python": platform.python_version()}
+    versions |= {name: version(name) for name in _LIBRARIES}
     text = json.dumps(content | {"n_arrays": len(encoder.stacks), "versions": versions}, separators=(",", ":"))
     if len(text) > MAX_JSON_BYTES:
         raise ValueError("The model has too many speakers to be loaded again (about half a million). Split it.")
@@ -98,7 +97,7 @@ def _read(archive: zipfile.ZipFile, limit: int) -> BaseEstimator:
             f"{FORMAT_VERSION}. Upgrade skspeaker."
         )
     stacks = [_read_array(archive, f"{n}.npy") for n in range(content["n_arrays"])]
-    model = decode(content["model"], stacks, {}, content["format_version"])
+    model = Decoder(stacks, content["format_version"]).decode(content["model"])
     if not isinstance(model, BaseEstimator):
         raise ValueError("it holds no estimator")
     return model

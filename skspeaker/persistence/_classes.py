@@ -36,13 +36,20 @@ _OPTIONAL = ("feature_names_in_", "frame_names_in_", "speakers_")
 _OUTPUT = "_sklearn_output_config"  # the choice made with set_output
 # Caches and run-time settings of scikit-learn, which would tie a file to one of its versions
 _NOT_STATE = ("_metadata_request", "_skl_callbacks", "_parent_callback_ctx")
-type State = dict[str, Any]  # whatever a file holds
+type State = dict[str, Any]  # for migrations, whose values are of types that may no longer exist
 
 
 @cache
-def listed(name: str) -> Any:
+def look_up(name: str) -> object:
     """The class or function of this name, or None if it is not on the list."""
     return getattr(import_module(_MODULES[name]), name) if name in _MODULES else None
+
+
+def listed(name: str) -> type:
+    """The class of this name, which must be on the list."""
+    if not isinstance(cls := look_up(name), type):
+        raise ValueError(f"it names the class {name!r}, which is not on the list")
+    return cls
 
 
 @cache
@@ -53,7 +60,7 @@ def _declared(cls: type) -> tuple[list[str], list[str]] | None:
     return list(inspect.signature(cls).parameters), sorted(cls._state_names()) if issubclass(cls, DeclaresState) else []
 
 
-def saved_state(value: object) -> State:
+def saved_state(value: object) -> dict[str, object]:
     """What our classes declare; of scikit-learn's, which declare nothing, every attribute."""
     if not (declared := _declared(type(value))):  # type: ignore[arg-type]
         return {key: part for key, part in vars(value).items() if key not in _NOT_STATE}
@@ -62,11 +69,9 @@ def saved_state(value: object) -> State:
     return {key: getattr(value, key) for key in (*parameters, *state, *present.keys() & {_OUTPUT})}
 
 
-def build(name: str, saved: State) -> object:
+def build(name: str, saved: dict[str, object]) -> object:
     """The inverse of `saved_state`."""
-    if not isinstance(cls := listed(name), type):
-        raise ValueError(f"it names the class {name!r}, which is not on the list")
-    if not (declared := _declared(cls)):
+    if not (declared := _declared(cls := listed(name))):
         if any(key.startswith("__") or callable(getattr(cls, key, None)) for key in saved):
             raise ValueError(f"it replaces a method of {name}")
         # Parameters that this scikit-learn has and the saving one lacked get their defaults.

@@ -4,20 +4,23 @@ import inspect
 import math
 import os
 from collections import UserList
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
+from scipy import stats
+from scipy.stats.distributions import rv_frozen
 from sklearn.utils import Bunch
 
 from skspeaker._runtime.scratch import StoredArray
 from skspeaker.features import LongFeatures
-from skspeaker.persistence._classes import build, listed, saved_state
+from skspeaker.persistence._classes import build, look_up, saved_state
 from skspeaker.persistence._migration import RECORD_FIELDS, RETIRED, migrate
 from skspeaker.verifier import Chain, Verifier
 
-_CONTAINERS = {"list": list, "tuple": tuple}
-_MAPPINGS = {"dict": dict, "bunch": Bunch}
-_ARRAY_FORMS: dict[str, Any] = {
+type Json = bool | int | float | str | Sequence[Json] | Mapping[str, Json] | None
+type Array = np.ndarray | StoredArray | LongFeatures
+
+_ARRAY_FORMS: dict[str, Callable[[np.ndarray], object]] = {
     "array": np.asarray,
     "transposed": np.transpose,
     "half": np.asarray,
@@ -25,28 +28,25 @@ _ARRAY_FORMS: dict[str, Any] = {
     "bytes": np.ndarray.tobytes,
 }
 ARRAY_KINDS = "biufU"
-type Json = Any  # whatever a file holds
 
 
 def _fits_half(array: np.ndarray) -> bool:
     """Whether 16 bits hold these float32 values exactly."""
+    if array.dtype != np.float32 or not array.ndim:
+        return False
     with np.errstate(over="ignore"):
-        return (
-            array.dtype == np.float32
-            and array.ndim > 0
-            and all((part == part.astype(np.float16)).all() for part in (array[:1], array))
-        )
+        return all((part == part.astype(np.float16)).all() for part in (array[:1], array))
 
 
 class Encoder:
     """Turns a model into a JSON value. Arrays of one type and shape are gathered, to share a file."""
 
     def __init__(self) -> None:
-        self.stacks: dict[tuple[str, tuple[int, ...]], tuple[int, list[Any]]] = {}
+        self.stacks: dict[tuple[str, tuple[int, ...]], tuple[int, list[Array]]] = {}
         self._places: dict[int, list[int]] = {}
         self._depth = 0  # of verifiers within verifiers
 
-    def _place(self, array: Any, dtype: type | None = None) -> list[int]:
+    def _place(self, array: Array, dtype: type | None = None) -> list[int]:
         if id(array) not in self._places:
             key = (np.dtype(dtype or getattr(array, "dtype", np.float32)).str, array.shape)
             number, stack = self.stacks.setdefault(key, (len(self.stacks), []))
@@ -54,11 +54,11 @@ class Encoder:
             stack.append(array)
         return self._places[id(array)]
 
-    def _array(self, array: Any, where: str) -> Json:
+    def _array(self, array: Array, where: str) -> Json:
         if isinstance(array, StoredArray | LongFeatures):
             return {"array": self._place(array)}
         if array.dtype == object and array.ndim == 1:
-            return {"objects": [self.encode(value, where) for value in array]}
+            return {"objects": self._each(array, where)}
         if array.dtype.kind not in ARRAY_KINDS:
             raise TypeError(f"{where} cannot be saved: it is an array of {array.dtype}.")
         # BLAS rounds by memory order, so a loaded model gives identical scores only if that is kept.
@@ -67,7 +67,7 @@ class Encoder:
             return {"half": self._place(array, np.float16)}
         return {"transposed": self._place(array.T)} if transposed else {"array": self._place(array)}
 
-    def _object(self, value: Any, where: str) -> Json:
+    def _object(self, value: object, where: str) -> Json:
         if isinstance(value, Verifier) and not self._depth:  # a frozen model inside may hold people who are gone
             enrolled = getattr(value, "speakers_", ())
             value = Chain(value).without(lambda name: name not in enrolled)
@@ -76,51 +76,44 @@ class Encoder:
         self._depth -= isinstance(value, Verifier)
         return {"object": [name, state]}
 
-    def encode(self, value: Any, where: str) -> Json:
+    def _each(self, values: Iterable[object], where: str) -> Json:
+        return [self.encode(value, where) for value in values]
+
+    def encode(self, value: object, where: str) -> Json:
         """`where` names the value in an error."""
-        kind = type(value)
-        if value is None or kind in (bool, int, str) or (kind is float and math.isfinite(value)):
-            return value
-        if kind is float:
-            return {"float": repr(value)}
-        if isinstance(value, np.ndarray | StoredArray | LongFeatures):
-            return self._array(value, where)
-        if isinstance(value, np.generic) and value.dtype.kind in ARRAY_KINDS:
-            return {"scalar": self._place(np.array(value))}
-        if kind in (list, tuple) or isinstance(value, UserList):
-            label = (
-                f"The step {value[0]!r}" if kind is tuple and len(value) > 1 and isinstance(value[0], str) else where
-            )
-            return {
-                "tuple" if kind is tuple else "list": [
-                    self.encode(part, label) for part in getattr(value, "data", value)
-                ]
-            }
-        if kind in (dict, Bunch):
-            items = [[self.encode(key, where), self.encode(part, where)] for key, part in value.items()]
-            return {"dict" if kind is dict else "bunch": items}
-        if kind in (slice, range):
-            return {kind.__name__: [self.encode(part, where) for part in (value.start, value.stop, value.step)]}
-        if kind is bytes:
-            return {"bytes": self._place(np.frombuffer(value, np.uint8))}
-        if isinstance(value, os.PathLike):
-            return os.fspath(value)
-        if kind is np.random.RandomState:
-            return {"random": self.encode(value.get_state(), where)}
-        if listed(kind.__name__) is kind:
-            return self._object(value, where)
-        if callable(value) and not isinstance(value, type) and listed(getattr(value, "__name__", "")) is value:
-            return {"function": value.__name__}
-        if hasattr(value, "best_estimator_"):
-            return self.encode(value.best_estimator_, where)
-        if _distribution(getattr(getattr(value, "dist", None), "name", "")) is not None:
-            return {
-                "distribution": [
-                    value.dist.name,
-                    self.encode(value.args, where),
-                    self.encode(value.kwds, where),
-                ]
-            }
+        kind = type(value)  # a subclass of a built-in type would not come back as itself
+        match value:
+            case None | int() | str() if value is None or kind in (bool, int, str):
+                return value
+            case float() if kind is float:
+                return value if math.isfinite(value) else {"float": repr(value)}
+            case np.ndarray() | StoredArray() | LongFeatures():
+                return self._array(value, where)
+            case np.generic() if value.dtype.kind in ARRAY_KINDS:
+                return {"scalar": self._place(np.array(value))}
+            case list() | tuple() if kind in (list, tuple):
+                is_step = kind is tuple and len(value) > 1 and isinstance(value[0], str)
+                return {kind.__name__: self._each(value, f"The step {value[0]!r}" if is_step else where)}
+            case _ if look_up(kind.__name__) is kind:
+                return self._object(value, where)
+            case UserList():
+                return {"list": self._each(value.data, where)}
+            case dict() if kind in (dict, Bunch):
+                return {kind.__name__.lower(): [self._each(item, where) for item in value.items()]}
+            case slice() | range():
+                return {kind.__name__: self._each((value.start, value.stop, value.step), where)}
+            case bytes() if kind is bytes:
+                return {"bytes": self._place(np.frombuffer(value, np.uint8))}
+            case os.PathLike():
+                return os.fspath(value)
+            case np.random.RandomState() if kind is np.random.RandomState:
+                return {"random": self.encode(value.get_state(), where)}
+            case _ if inspect.isfunction(value) and look_up(value.__name__) is value:
+                return {"function": value.__name__}
+            case _ if hasattr(value, "best_estimator_"):
+                return self.encode(value.best_estimator_, where)
+            case rv_frozen(dist=family, args=arguments, kwds=keywords) if _distribution(family.name):
+                return {"distribution": self._each((family.name, arguments, keywords), where)}
         raise TypeError(
             f"{where} cannot be saved: {getattr(value, '__name__', kind.__name__)} is not among the classes that "
             "load may build. Replace it (a callable encoder with its ONNX file, say), or use pickle, which is safe "
@@ -128,59 +121,60 @@ class Encoder:
         )
 
 
-def _distribution(name: str) -> Any:
-    from scipy import stats
-
+def _distribution(name: str) -> stats.rv_continuous | None:
     found = getattr(stats, name, None)
     return found if isinstance(found, stats.rv_continuous) else None
 
 
-def decode(value: Json, stacks: list[np.ndarray], made: dict[tuple[int, ...], np.ndarray], version: int) -> Any:
-    """The inverse of `Encoder.encode`. `made` keeps arrays that were one object one object."""
-    if not isinstance(value, dict):
-        return value
-    ((kind, content),) = value.items()
+class Decoder:
+    """The inverse of `Encoder`, for a file of some format version."""
 
-    def parts(values: Any) -> list[Any]:
-        return [decode(part, stacks, made, version) for part in values]
+    def __init__(self, stacks: list[np.ndarray], version: int) -> None:
+        self._stacks, self._version = stacks, version
+        self._made: dict[tuple[int, int], np.ndarray] = {}  # so that arrays that were one object stay one
 
-    if kind in _ARRAY_FORMS:
-        if (place := tuple(content)) not in made:
-            array = stacks[content[0]][content[1], ...]
-            made[place] = array.astype(np.float32) if kind == "half" else array
-        return _ARRAY_FORMS[kind](made[place])
-    if kind in _CONTAINERS:
-        return _CONTAINERS[kind](parts(content))
-    if kind in _MAPPINGS:
-        mapping = _MAPPINGS[kind]()
-        mapping.update(map(parts, content))
-        return mapping
-    match kind:
-        case "object":
-            state = dict(zip(content[1], parts(content[1].values()), strict=True))
-            return (
-                state
-                if version < 3 and content[0] in RETIRED
-                else build(content[0], migrate(content[0], state, version))
-            )
-        case "record" if version < 3:
-            state = dict(zip(RECORD_FIELDS[content[0]], parts(content[1]), strict=True))
-            return build(content[0], migrate(content[0], state, version))
-        case "function" if inspect.isfunction(listed(content)):
-            return listed(content)
-        case "objects":
-            return np.fromiter(parts(content), object)
-        case "float":
-            return float(content)
-        case "slice":
-            return slice(*parts(content))
-        case "range":
-            return range(*parts(content))
-        case "random":
-            generator = np.random.RandomState()
-            generator.set_state(decode(content, stacks, made, version))
-            return generator
-        case "distribution":
-            arguments, keywords = parts(content[1:])
-            return _distribution(content[0])(*arguments, **keywords)
-    raise ValueError(f"it holds a value of the unknown kind {kind!r}")
+    def _object(self, name: str, keys: Iterable[str], values: Iterable[Json]) -> object:
+        state = dict(zip(keys, map(self.decode, values), strict=True))
+        return state if self._version < 3 and name in RETIRED else build(name, migrate(name, state, self._version))
+
+    def decode(self, value: Json) -> object:
+        if not isinstance(value, dict):
+            return value
+        ((kind, content),) = value.items()
+        match kind, content:
+            case _, [number, row] if kind in _ARRAY_FORMS:
+                if (number, row) not in self._made:
+                    array = self._stacks[number][row, ...]
+                    self._made[number, row] = array.astype(np.float32) if kind == "half" else array
+                return _ARRAY_FORMS[kind](self._made[number, row])
+            case "list", parts:
+                return list(map(self.decode, parts))
+            case "tuple", parts:
+                return tuple(map(self.decode, parts))
+            case "object", [str(name), dict(state)]:
+                return self._object(name, state.keys(), state.values())
+            case "record", [str(name), list(parts)] if self._version < 3:
+                return self._object(name, RECORD_FIELDS[name], parts)
+            case "dict" | "bunch", items:
+                mapping = {} if kind == "dict" else Bunch()
+                mapping.update((self.decode(key), self.decode(part)) for key, part in items)
+                return mapping
+            case "objects", list(parts):
+                return np.fromiter(map(self.decode, parts), object)
+            case "function", str(name) if inspect.isfunction(look_up(name)):
+                return look_up(name)
+            case "float", str(text):
+                return float(text)
+            case "slice", list(parts):
+                return slice(*map(self.decode, parts))
+            case "range", [int(start), int(stop), int(step)]:
+                return range(start, stop, step)
+            case "random", _ if isinstance(seed := self.decode(content), tuple | dict):
+                generator = np.random.RandomState()
+                generator.set_state(seed)
+                return generator
+            case "distribution", [str(name), *parts] if family := _distribution(name):
+                arguments, keywords = map(self.decode, parts)
+                if isinstance(arguments, tuple) and isinstance(keywords, dict):
+                    return family(*arguments, **keywords)
+        raise ValueError(f"it holds a value of the kind {kind!r}, which is unknown or malformed")
