@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.utils import Bunch
@@ -94,7 +93,7 @@ def load_manifest(
 
     recordings, first_use = [], dict[str, int]()
     for row, line in enumerate(roles["path"].lines.tolist()):
-        name = _filled(ids, row).get("id")
+        name = (ids["id"].item(row) or None) if ids else None
         try:
             if name and first_use.setdefault(name, line) != line:
                 raise ValueError(f"the id {name!r} is also on line {first_use[name]}. Give each row its own.")
@@ -123,7 +122,7 @@ def _part_columns(path: StrPath, columns: dict[str, Column], wanted: Roles, file
         raise ValueError(f"{path}: {error}") from None
 
 
-def _filled(columns: Mapping[str, np.ndarray], row: int) -> dict[str, Any]:
+def _filled(columns: Mapping[str, np.ndarray], row: int) -> dict[str, object]:
     """A row's cells that are neither empty nor NaN, by name."""
     return {name: cell for name, column in columns.items() if (cell := column.item(row)) != "" and cell == cell}
 

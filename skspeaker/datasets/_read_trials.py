@@ -83,9 +83,7 @@ def read_scores(
 
     Parameters
     ----------
-    path : path
-        The file. A name that ends in ``.gz`` is unpacked.
-    columns, sep, encoding
+    path, columns, sep, encoding
         As in :func:`read_trials`.
 
     Returns

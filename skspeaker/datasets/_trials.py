@@ -1,12 +1,11 @@
 """A list of verification trials."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skspeaker._runtime.labels import IS_TARGET, mixes_negatives
+from skspeaker._runtime.labels import IS_TARGET, mixes_negatives, numbered
 from skspeaker.audio import channel_index
 from skspeaker.datasets._tables._cells import Texts, fold, text_array
 
@@ -61,16 +60,14 @@ class Trials:
         self.test = _names("test", test, n)
         self.target = None if target is None else _labels(_vector("target", target, n))
         self.channel = None if channel is None else _each(parse_channel, _vector("channel", channel, n), int)
-        self.conditions = {
-            name: _vector(f"condition {name!r}", values, n)
-            for name, values in ({} if conditions is None else conditions).items()
-        }
+        conditions = {} if conditions is None else conditions
+        self.conditions = {name: _vector(f"condition {name!r}", values, n) for name, values in conditions.items()}
         self.score = None if score is None else _vector("score", score, n).astype(float)
 
     def __len__(self) -> int:
         return len(self.enroll)
 
-    def __getitem__(self, rows: Any) -> Trials:
+    def __getitem__(self, rows: slice | ArrayLike) -> Trials:
         if not isinstance(rows, slice):
             rows = np.atleast_1d(rows) if np.size(rows) else slice(0)
         subset = object.__new__(type(self))  # The columns are valid already.
@@ -85,7 +82,7 @@ class Trials:
         return f"<Trials: {len(self):,} trials, {labels}{'' if self.score is None else ', scored'}>"
 
 
-def _vector(name: str, values: Any, n: int | None, dtype: type | None = None) -> np.ndarray:
+def _vector(name: str, values: ArrayLike, n: int | None, dtype: type | None = None) -> np.ndarray:
     array = np.asarray(values, dtype=dtype)
     if array.ndim != 1 or n not in (None, len(array)):
         wanted = "each trial" if n is None else f"each of the {n} trials"
@@ -93,7 +90,7 @@ def _vector(name: str, values: Any, n: int | None, dtype: type | None = None) ->
     return array
 
 
-def _names(name: str, values: Any, n: int | None) -> Texts:
+def _names(name: str, values: ArrayLike, n: int | None) -> Texts:
     if isinstance(values, np.ndarray) and values.dtype.kind == "U":
         return _vector(name, values, n)
     names = _vector(name, values, n, object).tolist()
@@ -103,10 +100,9 @@ def _names(name: str, values: Any, n: int | None) -> Texts:
     return text_array(list(map(str, names)))
 
 
-def _each(function: Callable[[Any], int], values: np.ndarray, dtype: type) -> np.ndarray:
-    items = values.tolist()
-    parsed = {item: function(item) for item in dict.fromkeys(items)}
-    return np.fromiter(map(parsed.__getitem__, items), dtype, len(items))
+def _each(function: Callable[[object], int], values: np.ndarray, dtype: type) -> np.ndarray:
+    distinct, numbers = numbered(values.tolist())
+    return np.array(list(map(function, distinct)), dtype)[numbers]
 
 
 def _labels(values: np.ndarray) -> NDArray[np.bool_]:
@@ -122,17 +118,16 @@ def is_label(text: str) -> bool:
     return fold(text) in IS_TARGET and (len(text) > 1 or text.isdecimal())
 
 
-def parse_label(value: Any) -> bool:
+def parse_label(value: object) -> bool:
     """True for a target trial."""
     if (label := IS_TARGET.get(fold(str(value)))) is None:
         raise ValueError(f"{str(value)!r} is not a label. Write target or nontarget, 1 or 0, or true or false.")
     return label
 
 
-def parse_channel(value: Any) -> int:
+def parse_channel(value: object) -> int:
     """A channel that counts from 0. No audio format counts past 65,535."""
-    if (
-        index := channel_index(value.removesuffix(".0") if isinstance(value, str) else value)
-    ) is None or index >= 2**16:
+    index = channel_index(value.removesuffix(".0") if isinstance(value, str) else value)
+    if index is None or index >= 2**16:
         raise ValueError(f"channel holds {value!r}. Give every trial a channel that counts from 0, or none at all.")
     return index

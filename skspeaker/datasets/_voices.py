@@ -11,6 +11,7 @@ from sklearn.utils import Bunch, check_random_state
 
 from skspeaker._runtime.parameters import Seed, check_number
 from skspeaker.audio import Recording, Samples, band_limit, clipping, equalizer
+from skspeaker.datasets._bunch import make_bunch
 
 # Typical first four formants of six vowels, in Hz
 _VOWELS = np.array(
@@ -126,5 +127,4 @@ def make_voices(
                 samples = _through_handset(samples, sample_rate, meta["handset"], channel)
                 recordings.append(Recording((samples, sample_rate), id=f"{speaker}-{session}-{take}", meta=meta))
                 speakers.append(speaker)
-    columns = {key: np.array([recording.meta[key] for recording in recordings]) for key in meta}
-    return Bunch(data=np.array(recordings, dtype=object), target=np.array(speakers), meta=columns)
+    return make_bunch(recordings, speakers)

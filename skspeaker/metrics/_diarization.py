@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csc_array
 
+from skspeaker._runtime.labels import numbered
+
 # Anything shorter is rounding, such as the gap between two collars that meet. pyannote draws the same line.
 _INSTANT_SECONDS = 1e-6
 
@@ -127,10 +129,10 @@ def _seconds(reference: TurnsLike, hypothesis: TurnsLike, collar: float, skip_ov
     zones = (marks - collar / 2, marks + collar / 2)
     # Between two of these edges, nothing changes.
     edges = np.unique(np.concatenate([[0], reference.start, reference.end, hypothesis.start, hypothesis.end, *zones]))
-    true, found = (_activity(edges, turns.start, turns.end, _numbered(turns)) for turns in (reference, hypothesis))
+    true, found = (_activity(edges, side.start, side.end, side.speaker.tolist()) for side in (reference, hypothesis))
     n_true, n_found = true.sum(axis=1), found.sum(axis=1)
     weight = np.diff(edges)
-    in_collar = _activity(edges, *zones, np.zeros(len(marks), dtype=int)).sum(axis=1) > 0
+    in_collar = _activity(edges, *zones, [0] * len(marks)).sum(axis=1) > 0
     weight[in_collar | (weight <= _INSTANT_SECONDS) | (skip_overlap & (n_true > 1))] = 0
 
     rows, columns = linear_sum_assignment((true.T @ found.multiply(weight[:, None])).toarray(), maximize=True)
@@ -139,15 +141,11 @@ def _seconds(reference: TurnsLike, hypothesis: TurnsLike, collar: float, skip_ov
     return np.stack([n_true, n_true - n_both, n_found - n_both, n_both - n_right]) @ weight
 
 
-def _numbered(turns: TurnsLike) -> NDArray[np.intp]:
-    numbers: dict[object, int] = {}  # np.unique cannot sort None among names.
-    return np.array([numbers.setdefault(name, len(numbers)) for name in turns.speaker.tolist()], dtype=np.intp)
-
-
 def _activity(
-    edges: NDArray[np.float64], start: NDArray[np.float64], end: NDArray[np.float64], speaker: NDArray[np.intp]
+    edges: NDArray[np.float64], start: NDArray[np.float64], end: NDArray[np.float64], names: list[object]
 ) -> csc_array:
     """How many turns each speaker has between each two edges, of shape (n_edges - 1, n_speakers)."""
+    speaker = numbered(names)[1]
     position, column = np.searchsorted(edges, np.concatenate([start, end])), np.tile(speaker, 2)
     order = np.lexsort((position, column))
     position, column = position[order], column[order]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,14 @@ from skspeaker.metrics._validation import check_groups, check_trials
 
 _HEADINGS = {"min_dcf": "minDCF", "actual_dcf": "actDCF", "cllr": "Cllr", "min_cllr": "minCllr"}
 type Row = dict[str, float | None]
+
+
+class Report(TypedDict):
+    """What ``output_dict=True`` gives."""
+
+    overall: Row
+    conditions: dict[str, dict[str, Row]]
+    settings: dict[str, str | float | None]
 
 
 def verification_report(
@@ -28,7 +36,7 @@ def verification_report(
     operating_point: str | None = None,
     convex_hull: bool = False,
     output_dict: bool = False,
-) -> str | dict[str, Any]:
+) -> str | Report:
     """Report the EER, minDCF, actDCF, Cllr and minCllr, with the settings that they depend on.
 
     Parameters

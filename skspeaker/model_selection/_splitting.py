@@ -8,11 +8,7 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
 from skspeaker._runtime.parameters import Seed, check_number
-from skspeaker.verifier import (
-    Positions,
-    has_several_sessions,
-    labelled_rows,
-)
+from skspeaker.verifier import Positions, has_several_sessions, labelled_rows
 
 
 class SpeakerKFold(BaseCrossValidator):
@@ -40,11 +36,11 @@ class SpeakerKFold(BaseCrossValidator):
         self.shuffle = shuffle
         self.random_state = random_state
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: object = None) -> int:
         """The number of folds."""
         return self.n_splits
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Positions, Positions]]:
+    def split(self, X: Any, y: Any = None, groups: object = None) -> Iterator[tuple[Positions, Positions]]:
         """Yield the training and test positions of each fold. ``groups`` is ignored."""
         check_number(self, "n_splits", 2, integer=True)
         X, y = labelled_rows(X, y)

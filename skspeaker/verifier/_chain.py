@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeGuard
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -45,11 +45,11 @@ class Fitted(NamedTuple):
     scores: Scores | None
 
 
-def _is_search(model: object) -> bool:
+def _is_search(model: object) -> TypeGuard[BaseEstimator]:
     return not isinstance(model, FrozenEstimator) and hasattr(model, "refit") and hasattr(model, "scoring")
 
 
-def _parts(value: Any) -> list[BaseEstimator]:
+def _parts(value: object) -> list[BaseEstimator]:
     """The estimators directly inside an estimator, or in a parameter's value, in the order that data meets them."""
     match value:
         case list() | tuple():
@@ -71,6 +71,10 @@ def _nested(model: BaseEstimator) -> Iterator[BaseEstimator]:
     yield model
     for part in _parts(model):
         yield from _nested(part)
+
+
+def _readers(model: BaseEstimator) -> Iterator[AudioTransformer]:
+    return (step for step in _nested(model) if isinstance(step, AudioTransformer))
 
 
 def _reads_audio_first(model: BaseEstimator) -> bool:
@@ -139,7 +143,7 @@ def _holds_speakers(model: BaseEstimator) -> bool:
     return any(hasattr(nested, "speakers_") for nested in _nested(model))
 
 
-def _changed_within(value: Any, change: Callable[[Chain], BaseEstimator], given: bool) -> Any:
+def _changed_within(value: object, change: Callable[[Chain], BaseEstimator], given: bool) -> object:
     """Change the models in an attribute. A given one counts only if it is fitted, and stays so only if it is frozen."""
     if isinstance(value, list | tuple):
         return type(value)(_changed_within(part, change, given) for part in value)
@@ -185,8 +189,7 @@ class Chain:
     @staticmethod
     def recordings(model: BaseEstimator, X: Any) -> tuple[list[Recording] | None, bool]:
         """The audio in a model's input, if there is any, and whether the model takes that list in place of `X`."""
-        readers = [step for step in _nested(model) if isinstance(step, AudioTransformer)]
-        rate = readers[0].sample_rate if readers else None
+        rate = next((step.sample_rate for step in _readers(model)), None)
         if _reads_audio_first(model):
             return as_recordings(X, rate), True
         for table in (step for step in _nested(model) if isinstance(step, ColumnTransformer)):
@@ -198,9 +201,7 @@ class Chain:
     @staticmethod
     def place_margin(model: BaseEstimator) -> PlaceMargin:
         """How far a shared place can raise this model's scores, as its most sensitive step declares."""
-        return max(
-            (step._place_margin for step in _nested(model) if isinstance(step, AudioTransformer)), default=PlaceMargin()
-        )
+        return max((step._place_margin for step in _readers(model)), default=PlaceMargin())
 
     def represent(self, X: Any) -> Items:
         rows = X
@@ -298,9 +299,9 @@ class Chain:
             return Chain.fit(model.fit(X, y).best_estimator_, X, y, trials)
         if not isinstance(model, Pipeline):
             items, scores = Chain(model).verifier._cross_fit(X, y, trials)
-            return Fitted(
-                model, items, Chain._refit_for_each_fold(model, X, y, trials) if trials and scores is None else scores
-            )
+            if trials and scores is None:
+                scores = Chain._refit_for_each_fold(model, X, y, trials)
+            return Fitted(model, items, scores)
         model = _folded(model)
         for position, (_, step) in enumerate(model.steps[:-1]):
             if step in (None, "passthrough"):

@@ -1,26 +1,28 @@
 """From scores to yes, no and nobody."""
 
 import math
-from numbers import Real
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from skspeaker.metrics import check_threshold
 from skspeaker.verifier._chain import Chain
 from skspeaker.verifier._rows import as_rows, labelled_rows
 
 
-def _checked(threshold: Any) -> float:
-    if not isinstance(threshold, Real) or math.isnan(threshold):
-        raise ValueError(f"threshold must be a number; got {threshold!r}.")
-    return float(threshold)
-
-
+@overload
+def verify(
+    model: BaseEstimator, X: Any, claims: Any, *, threshold: float | None = ..., return_scores: Literal[False] = ...
+) -> NDArray[np.bool_]: ...
+@overload
+def verify(
+    model: BaseEstimator, X: Any, claims: Any, *, threshold: float | None = ..., return_scores: Literal[True]
+) -> tuple[NDArray[np.bool_], NDArray[np.float64]]: ...
 def verify(
     model: BaseEstimator, X: Any, claims: Any, *, threshold: float | None = None, return_scores: bool = False
-) -> Any:
+) -> NDArray[np.bool_] | tuple[NDArray[np.bool_], NDArray[np.float64]]:
     """Decide whether each recording is of the speaker that it claims to be.
 
     Parameters
@@ -54,7 +56,7 @@ def verify(
         kinds = {isinstance(name, str) for name in (unknown[0], *chain.verifier.classes_[:1])}
         remedy = "Use one kind of name, text or numbers" if len(kinds) > 1 else "Enroll them, or check model.classes_"
         raise ValueError(f"{unknown[:5]} are claimed but not enrolled. {remedy}.")
-    threshold = chain.threshold() if threshold is None else _checked(threshold)
+    threshold = chain.threshold() if threshold is None else check_threshold(threshold)
     models = [chain.verifier.speakers_[name] for name in names.tolist()]
     items = chain.represent(X)
     if thin := names[~chain.verifier._screen(items, models)].tolist():
@@ -92,7 +94,7 @@ def identify(
     """
     chain = Chain.fitted(model)
     models = chain.verifier._enrolled_models()
-    threshold = chain.threshold() + math.log(len(models)) if threshold is None else _checked(threshold)
+    threshold = chain.threshold() + math.log(len(models)) if threshold is None else check_threshold(threshold)
     items = chain.represent(as_rows(X))
     eligible = chain.verifier._screen(items, models)
     scores = chain.score(items, models)

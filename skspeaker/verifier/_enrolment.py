@@ -34,16 +34,14 @@ def enroll(model: BaseEstimator, X: Any, y: Any, *, append: bool = False) -> Bas
     """
     chain = Chain.fitted(model)
     X, y = labelled_rows(X, y)
-    speakers = chain.verifier.speakers_ if append else {}
+    speakers = kept = chain.verifier.speakers_ if append else {}
     if speakers and isinstance(new := y[0].item(), str) != isinstance(known := next(iter(speakers)), str):
         raise ValueError(f"The enrolled names are like {known!r} and the new ones like {new!r}. Use one kind.")
     for rows, items in chain.batches(X, y):
         with positions_in_caller(rows):
             speakers = chain.verifier._joined(speakers, items, y[rows])
-    kept = chain.verifier.speakers_ if append else {}
-    return Chain(chain.without(lambda name: name not in kept)).replaced(
-        lambda verifier: verifier._set_speakers(speakers)
-    )
+    cleared = Chain(chain.without(lambda name: name not in kept))
+    return cleared.replaced(lambda verifier: verifier._set_speakers(speakers))
 
 
 def unenroll(model: BaseEstimator, speakers: Any) -> BaseEstimator:

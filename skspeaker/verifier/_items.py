@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,13 +42,18 @@ def take(X: Any, rows: slice | Positions | Sequence[int]) -> Any:
     return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
-def join(parts: Sequence[Any]) -> Any:
+def join[I: Items](parts: Sequence[I]) -> I:
     """The items of several batches as one."""
-    if isinstance(parts[0], Fields):
-        return type(parts[0])(*join([tuple(vars(part).values()) for part in parts]))
-    if isinstance(parts[0], tuple):
-        return tuple(map(join, zip(*parts, strict=True)))
-    return list(chain.from_iterable(parts)) if isinstance(parts[0], list) else np.concatenate(parts)
+    match parts[0]:
+        case Fields():
+            joined: Items = type(parts[0])(*join([tuple(vars(part).values()) for part in parts]))
+        case tuple():
+            joined = tuple(map(join, zip(*cast(Sequence[tuple], parts), strict=True)))
+        case list():
+            joined = list(chain.from_iterable(cast(Sequence[list], parts)))
+        case _:
+            joined = np.concatenate(cast(Sequence[np.ndarray], parts))
+    return cast(I, joined)
 
 
 def singles(rows: Positions | Sequence[int]) -> Groups:

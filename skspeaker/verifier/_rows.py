@@ -16,7 +16,7 @@ from skspeaker.verifier._items import Names, Positions
 _NO_FRAMES = np.empty((0, 0), np.float32)
 
 
-def _is_other_sequence(values: Any) -> bool:
+def _is_other_sequence(values: object) -> bool:
     """Whether this is an iterator, a pandas Index, the `.values` of a column of text, or the like."""
     known = isinstance(values, list | tuple | np.ndarray | Set | Mapping) or hasattr(values, "iloc")
     return isinstance(values, Iterable) and not known and len(getattr(values, "shape", ())) < 2

@@ -1,6 +1,6 @@
 """Scoring listed pairs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
 from unicodedata import normalize
@@ -9,24 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from skspeaker._runtime.labels import numbered
 from skspeaker.audio import Recording
+from skspeaker.datasets import Trials
 from skspeaker.features import Track
 from skspeaker.verifier._chain import Chain
-from skspeaker.verifier._items import (
-    Positions,
-    positions_in_caller,
-    singles,
-    take,
-)
+from skspeaker.verifier._items import positions_in_caller, singles, take
 from skspeaker.verifier._names import NameIndex
 from skspeaker.verifier._rows import as_rows, describe
-
-
-def _numbered[T](values: Iterable[T]) -> tuple[list[T], Positions]:
-    """The distinct values in order of appearance, and each value's number. Hashing beats sorting text."""
-    numbers: dict[T, int] = {}
-    inverse = np.array([numbers.setdefault(value, len(numbers)) for value in values], dtype=np.intp)
-    return list(numbers), inverse
 
 
 def _select(X: Any, rows: Sequence[Recording | Track], wanted: list[tuple[int, int | None]]) -> Any:
@@ -42,7 +32,7 @@ def _select(X: Any, rows: Sequence[Recording | Track], wanted: list[tuple[int, i
     return take(X, [i for i, _ in wanted])
 
 
-def score_trials(model: BaseEstimator, X: Any, trials: Any) -> NDArray[np.float64]:
+def score_trials(model: BaseEstimator, X: Any, trials: Trials) -> NDArray[np.float64]:
     """Score a trial list. Only the listed pairs are computed, and only the listed recordings decoded.
 
     A name matches a ``Recording.id``, else a unique ending of a path, with or without its suffix. The
@@ -86,10 +76,10 @@ def score_trials(model: BaseEstimator, X: Any, trials: Any) -> NDArray[np.float6
         return wanted.setdefault((position, rows[position].channel if channel is None else channel), len(wanted))
 
     channels = [None] * len(trials.test) if trials.channel is None else trials.channel.tolist()
-    tests, test_numbers = _numbered(zip(trials.test.tolist(), channels, strict=True))
+    tests, test_numbers = numbered(zip(trials.test.tolist(), channels, strict=True))
     test_items = np.array([item(name, channel, "is not") for name, channel in tests])
     n_tested = len(wanted)
-    names, model_numbers = _numbered(trials.enroll.tolist())
+    names, model_numbers = numbered(trials.enroll.tolist())
     names = [normalize("NFC", name) for name in names]
     models = {normalize("NFC", str(name)): speaker for name, speaker in chain.verifier.speakers_.items()}
     background = {normalize("NFC", name) for name in chain.verifier.training_names_} & models.keys()

@@ -1,7 +1,7 @@
 """A verifier around one other."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -33,7 +33,7 @@ class Wrapper[I: Items = Items, M = object](Verifier[I, M]):
     def _vectors(self, items: I) -> Scores:
         return self._inner.vectors(items)
 
-    def set_params(self, **params: Any) -> Self:
+    def set_params(self, **params: object) -> Self:
         """Set parameters. The ending of a nested key, such as ``nap__n_components``, sets every key that ends so."""
         short = {key: params.pop(key) for key in list(params) if key.partition("__")[0] not in self.get_params(False)}
         super().set_params(**params)

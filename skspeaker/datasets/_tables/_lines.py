@@ -26,7 +26,6 @@ def line_error(path: StrPath, line: int, problem: object) -> ValueError:
 
 
 def _is_gzip(path: StrPath) -> bool:
-    """Whether the name asks for gzip."""
     return Path(path).suffix.lower() == ".gz"
 
 
