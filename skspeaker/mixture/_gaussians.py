@@ -21,8 +21,7 @@ def coefficients(weights: Doubles, means: Doubles, variances: Doubles) -> Double
     """Each component's log2 of weight x density, as coefficients of [1, x, x^2] along the last axis."""
     precisions = 1 / variances
     constant = np.log(weights) - 0.5 * (np.log(2 * np.pi * variances) + means**2 * precisions).sum(axis=-1)
-    squares = np.broadcast_to(-0.5 * precisions, means.shape)
-    return np.concatenate([constant[..., None], means * precisions, squares], axis=-1) * BITS_PER_NAT
+    return np.concatenate([constant[..., None], means * precisions, -0.5 * precisions], axis=-1) * BITS_PER_NAT
 
 
 class Gaussians:

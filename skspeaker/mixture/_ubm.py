@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
@@ -188,7 +189,7 @@ class UBM(DeclaresState, DensityMixin, BaseEstimator):
         """Each recording's mean posterior of each component."""
         return self._per_recording(_frame_posteriors, X)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any) -> NDArray[np.intp]:
         """Each recording's likeliest component."""
         return self.predict_proba(X).argmax(axis=1)
 
@@ -200,7 +201,7 @@ class UBM(DeclaresState, DensityMixin, BaseEstimator):
         self.weights_, self.means_, self.variances_ = gaussians.weights, gaussians.means, gaussians.variances
         return self
 
-    def _training_data(self, X: Any, fresh: bool) -> Any:
+    def _training_data(self, X: Any, fresh: bool) -> Frames | Features:
         check_number(self, "n_components", 1, integer=True, also=("auto",))
         check_number(self, "max_iter", integer=True)
         check_number(self, "tol")

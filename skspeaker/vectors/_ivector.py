@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import batched
 from typing import Any, Self
 
 import numpy as np
@@ -93,7 +93,7 @@ class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackground):
         """The recordings' statistics, on disk: every iteration reads them again."""
         statistics = map_items(partial(whitened_statistics, self.ubm_._gaussians()), recordings, self)
         scratch = Scratch()
-        while batch := list(islice(statistics, _TRAINING_BATCH)):
+        for batch in batched(statistics, _TRAINING_BATCH, strict=False):
             counts, offsets = _stacked(batch)
             yield counts, scratch.append(offsets)
 
@@ -110,15 +110,7 @@ class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackground):
         with one_blas_thread(), progress("IVectorTransformer EM", self.n_iter, self.verbose, unit="pass") as advance:
             model = TotalVariability(start.astype(np.float32))
             for _ in range(self.n_iter):
-                totals = [
-                    np.zeros(model.grams.shape),
-                    np.zeros((start[..., 0].size, model.rank)),
-                    np.zeros(len(model.upper)),
-                ]
-                for sums in map_batches(model.expectations, batches, self.n_jobs):
-                    for running, part in zip(totals, sums, strict=True):
-                        running += part
-                model = model.maximized(totals[0], totals[1], totals[2] / len(recordings))
+                model = model.maximized(map_batches(model.expectations, batches, self.n_jobs), len(recordings))
                 advance(1)
         self.components_, self._model = model.loadings, model
         self.n_iter_ = self.n_iter

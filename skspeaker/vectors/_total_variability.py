@@ -1,6 +1,6 @@
 """The arithmetic of the total-variability model: whitened supervector = T w, with w from N(0, I)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy.linalg import lapack
@@ -23,12 +23,10 @@ class TotalVariability:
 
     def _factors(self, counts: Floats) -> Iterator[Floats]:
         """Yield the Cholesky factor of each recording's posterior precision, I + sum of n T'T."""
-        for packed in counts @ self.grams:
-            precision = np.zeros(self.rank**2, np.float32)
-            precision[self.upper] = packed
-            precision[:: self.rank + 1] += 1
-            # The upper triangle in C order is the lower one in the Fortran order that LAPACK wants.
-            yield lapack.spotrf(precision.reshape(self.rank, -1).T, lower=True, overwrite_a=True, clean=False)[0]
+        precisions = counts @ self.grams
+        precisions[:, self.upper % (self.rank + 1) == 0] += 1  # the diagonal
+        for packed in precisions:
+            yield lapack.spotrf(self._unpacked(packed), lower=True, overwrite_a=True, clean=False)[0]
 
     def means(self, counts: Floats, offsets: Floats) -> Floats:
         """The i-vectors of a batch of recordings."""
@@ -48,17 +46,22 @@ class TotalVariability:
             covariance.ravel().take(self.upper, out=moment)
         return counts.T @ moments, offsets.T @ means, moments.sum(axis=0)
 
-    def _unpacked(self, packed: Doubles) -> Doubles:
+    def _unpacked(self, packed: Floats | Doubles) -> Floats | Doubles:
+        """The upper triangle in C order is the lower one in the Fortran order that LAPACK wants."""
         matrix = np.zeros(self.rank**2, packed.dtype)
         matrix[self.upper] = packed
         return matrix.reshape(self.rank, -1).T
 
-    def maximized(self, weighted: Doubles, cross: Doubles, second_moment: Doubles) -> TotalVariability:
+    def maximized(self, expectations: Iterable[tuple[Floats, Floats, Floats]], n_recordings: int) -> TotalVariability:
         """The M-step, then a rotation that makes the i-vectors' second moment I, which speeds EM up."""
+        weighted, cross, second_moment = map(np.zeros, (self.grams.shape, self.loadings.shape, self.upper.shape))
+        for sums in expectations:
+            for running, part in zip((weighted, cross, second_moment), sums, strict=True):
+                running += part.reshape(running.shape)
         loadings = self.loadings.copy()
-        for block, packed, target in zip(loadings, weighted, cross.reshape(loadings.shape), strict=True):
+        for block, packed, target in zip(loadings, weighted, cross, strict=True):
             _, solution, failed = lapack.dposv(self._unpacked(packed), target.T, lower=True, overwrite_a=True)
             if not failed:  # a component that no frame reached keeps its loadings
                 block[:] = solution.T
-        rotation = lapack.dpotrf(self._unpacked(second_moment), lower=True)[0]
+        rotation = lapack.dpotrf(self._unpacked(second_moment / n_recordings), lower=True)[0]
         return TotalVariability(loadings @ rotation.astype(np.float32))
