@@ -4,24 +4,24 @@ Only the order of the convolutions and batch norms is read, since exporters diff
 The caller checks the result against the export.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from scipy.special import ndtr
 
 from skspeaker._runtime.extras import import_extra
 from skspeaker.vectors._campplus_head import head
-from skspeaker.vectors._graph import FLOAT, Graph, Layer, Matrix
+from skspeaker.vectors._graph import FLOAT, Attributes, Graph, Layer, Matrix
 
 if TYPE_CHECKING:
-    from onnx import NodeProto
+    from onnx import ModelProto, NodeProto
 
 _LAYER_COUNTS = {"Conv": 225, "BatchNormalization": 56}
 _BLOCKS = ((12, 1), (24, 2), (16, 2))  # layers and dilation
 _SEGMENT = 100  # frames that share a context
 
 
-def read_layers(model: Any) -> tuple[list[Layer], list[Layer]] | None:
+def read_layers(model: ModelProto) -> tuple[list[Layer], list[Layer]] | None:
     """The convolutions and the batch norms, or None if this is another network."""
     onnx = import_extra("onnx", "neural", "An ONNX encoder")
     nodes = {kind: [node for node in model.graph.node if node.op_type == kind] for kind in _LAYER_COUNTS}
@@ -38,7 +38,8 @@ def read_layers(model: Any) -> tuple[list[Layer], list[Layer]] | None:
         arrays = [onnx.numpy_helper.to_array(tensors[name]) for name in node.input[1:]]
         if len(arrays) == 1:  # a convolution without a bias
             arrays.append(np.zeros(len(arrays[0]), np.float32))
-        return Layer(arrays, {entry.name: onnx.helper.get_attribute_value(entry) for entry in node.attribute})
+        attributes = {entry.name: onnx.helper.get_attribute_value(entry) for entry in node.attribute}
+        return Layer(arrays, cast(Attributes, attributes))
 
     return list(map(layer, nodes["Conv"])), list(map(layer, nodes["BatchNormalization"]))
 

@@ -1,10 +1,10 @@
 """Writing an ONNX graph as nested calls, with matrix products in 8 bits."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from skspeaker._runtime.extras import import_extra
 
@@ -28,11 +28,19 @@ def round_weights(weights: Matrix) -> tuple[NDArray[np.int8], Matrix]:
     return np.round(weights / steps).astype(np.int8), steps
 
 
+class Attributes(TypedDict, total=False):
+    """The attributes of convolutions and batch norms that are read by name."""
+
+    strides: list[int]
+    pads: list[int]
+    epsilon: float
+
+
 class Layer(NamedTuple):
     """A node's constant inputs and its attributes."""
 
     arrays: list[Matrix]
-    attributes: dict[str, Any]
+    attributes: Attributes
 
 
 class Graph:
@@ -44,13 +52,13 @@ class Graph:
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
 
-    def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+    def __call__(self, operator: str, *inputs: ArrayLike, **attributes: object) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         output = f"{self.name}{len(self._nodes)}"
         self._nodes.append(self.onnx.helper.make_node(operator, names, [output], **attributes))
         return output
 
-    def _constant(self, value: Any) -> str:
+    def _constant(self, value: ArrayLike) -> str:
         array = np.asarray(value)
         array = array.astype(np.float32) if array.dtype.kind == "f" else array
         self._constants.append(self.onnx.numpy_helper.from_array(array, f"{self.name}_{len(self._constants)}"))

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from skspeaker._runtime.extras import import_extra
 
 if TYPE_CHECKING:
+    from google.protobuf.message import Message
     from onnx import ModelProto, TensorProto
 
 _FILE_KEY = b"location"  # a model that lacks this word names no file, and need not be parsed
@@ -25,7 +26,7 @@ def parse(content: bytes) -> ModelProto:
         raise unusable(error) from error
 
 
-def _external_tensors(message: Any) -> Iterator[TensorProto]:
+def _external_tensors(message: Message) -> Iterator[TensorProto]:
     """Tensors whose values are in another file. onnx's own walk misses sparse ones, which onnxruntime would read."""
     if message.DESCRIPTOR.name == "TensorProto":
         if message.data_location == message.EXTERNAL:

@@ -5,7 +5,7 @@ import os
 import tempfile
 from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from skspeaker._runtime.extras import import_extra
 from skspeaker._runtime.home import data_folder
@@ -38,12 +38,12 @@ SHORT_NAMES = {
 }
 
 
-def published(encoder: Any) -> Published | None:
+def published(encoder: object) -> Published | None:
     """What a short name stands for. A `Path` is never one."""
     return SHORT_NAMES.get(encoder) if isinstance(encoder, str) else None
 
 
-def _from_hub(function: str, repository: str, remedy: str = "Pass an ONNX file instead.", **options: Any) -> Path:
+def _from_hub(function: str, repository: str, remedy: str = "Pass an ONNX file instead.", **options: object) -> Path:
     hub = import_extra("huggingface_hub", "neural", "Loading an encoder by name")
     try:
         return Path(getattr(hub, function)(repository, **options))
@@ -116,7 +116,7 @@ def read_weights(encoder: str | os.PathLike[str], filename: str | None = None, r
     return _read_repository(encoder, filename, revision)
 
 
-def fingerprint(encoder: Any, filename: str | None = None, revision: str | None = None) -> str:
+def fingerprint(encoder: object, filename: str | None = None, revision: str | None = None) -> str:
     """The SHA-256 of an encoder's weights, for the key of a cache. A short name's is known without its file."""
     if not isinstance(encoder, str | os.PathLike):
         raise TypeError(f"The weights of {encoder!r} cannot be identified. Pass a short name, a file or a repository.")
