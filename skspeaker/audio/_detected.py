@@ -89,10 +89,24 @@ def widened(regions: Regions, seconds: float) -> Regions:
     return np.column_stack([np.maximum(starts - seconds, 0), ends + seconds])
 
 
-def samples_within(regions: Regions, blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:
-    """The parts of a stream that lie in the regions."""
+def _marked(regions: Regions, blocks: Iterable[Samples], rate: int) -> Iterator[tuple[Samples, list[slice]]]:
+    """Each block of a stream, and the parts of it that lie in the regions."""
     edges, start = np.round(regions * rate).astype(int), 0
     for block in blocks:
         inside = np.clip(edges - start, 0, len(block))
-        yield from (block[first:last] for first, last in inside[inside[:, 0] < inside[:, 1]])
+        yield block, [slice(*pair) for pair in inside[inside[:, 0] < inside[:, 1]].tolist()]
         start += len(block)
+
+
+def samples_within(regions: Regions, blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:
+    """The parts of a stream that lie in the regions."""
+    return (block[part] for block, parts in _marked(regions, blocks, rate) for part in parts)
+
+
+def silent_outside(regions: Regions, blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:
+    """A stream with zeros in place of all but the regions."""
+    for block, parts in _marked(regions, blocks, rate):
+        kept = np.zeros_like(block)
+        for part in parts:
+            kept[part] = block[part]
+        yield kept

@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from skspeaker._runtime.parallel import slices
 from skspeaker.audio._blocks import BLOCK_VALUES, Samples, skipping
-from skspeaker.audio._detected import Regions, widened
+from skspeaker.audio._detected import Regions, silent_outside, widened
 
 _STRETCH_SECONDS = 8  # long enough that a steady line stands far above speech, short enough for mains drift
 _MIN_SECONDS = 1  # in less, the harmonics of one vowel look like steady lines
@@ -93,17 +93,8 @@ def remove_hum(blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:
 
 def remove_hum_near(speech: Regions, blocks: Iterable[Samples], rate: int) -> Iterator[Samples]:
     """Silence what is far from the speech, and clean the rest: the notes of hold music would be taken for hum."""
-    edges = np.round(widened(speech, _NEAR_SECONDS) * rate).astype(int)
-
-    def near() -> Iterator[Samples]:
-        start = 0
-        for block in blocks:
-            kept, inside = np.zeros_like(block), np.clip(edges - start, 0, len(block))
-            for first, last in inside[inside[:, 0] < inside[:, 1]]:
-                kept[first:last] = block[first:last]
-            start += len(block)
-            yield kept
-
+    near = widened(speech, _NEAR_SECONDS)
     # The stretches begin with the speech, so that it is cleaned alike whatever came before it.
-    yield from (np.zeros(part.stop - part.start, np.float32) for part in slices(edges[0, 0], BLOCK_VALUES))
-    yield from remove_hum(skipping(near(), edges[0, 0]), rate)
+    lead = round(near[0, 0] * rate)
+    yield from (np.zeros(part.stop - part.start, np.float32) for part in slices(lead, BLOCK_VALUES))
+    yield from remove_hum(skipping(silent_outside(near, blocks, rate), lead), rate)

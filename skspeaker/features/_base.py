@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from skspeaker._runtime.parallel import map_items
 from skspeaker._runtime.state import DeclaresState
 from skspeaker.audio import naming
-from skspeaker.features._frames import Frames, Track
+from skspeaker.features._frames import Frames
 from skspeaker.features._long import Features, Loaded, loaded
+from skspeaker.features._tracks import Track
 from skspeaker.features._validation import INPUT_STATE, FeatureNames, check_frames, holds_frames, input_names
 
 FITTED_ON_FRAMES = "This step was fitted on frames, but X is a table. For one recording's frames, pass [X]."

@@ -28,9 +28,10 @@ from skspeaker.audio import (
     within,
 )
 from skspeaker.features._base import KeepsFrames
-from skspeaker.features._frames import Frames, Track
+from skspeaker.features._frames import Frames
 from skspeaker.features._framing import DIGITAL_SILENCE, Framing, Kernel, analyze
 from skspeaker.features._long import Loaded, join_columns
+from skspeaker.features._tracks import Track
 from skspeaker.features._validation import FeatureNames
 
 MAX_LEARNED_RATE = 16000

@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from skspeaker._runtime.parameters import check_choice, check_number
 from skspeaker.audio import Recording, RecordingError, detected, widened, within
 from skspeaker.features._base import FrameTransformer
-from skspeaker.features._frames import Track
 from skspeaker.features._framing import DIGITAL_SILENCE, SILENT
 from skspeaker.features._long import Features
+from skspeaker.features._tracks import Track
 
 _LOUD_PERCENTILE = 95  # not the maximum: one click must not silence a file
 _MARGIN_DB = 10  # under the speech
