@@ -27,7 +27,7 @@ _PRIOR_PAIRS = 10  # the weight of the recording's typical cosine in a group's o
 _HALF_NOISE_SECONDS = 1.2  # a window this long is half voice and half noise
 _LEAST_WINDOWS = 4  # of a speaker: about 2 s
 _FIRST_GROUP = 6  # windows, on average
-_AT_ONCE = 1200  # windows: ten minutes of speech
+_AT_ONCE = 1000  # windows: ten minutes of speech
 
 
 def best_path(scores: Table, switch: float) -> Labels:
@@ -105,7 +105,7 @@ class Voices:
             likeness = np.where(counts > 0.05, sums / np.maximum(counts, 0.05), self.typical) / np.outer(
                 coherence, coherence
             )
-            alternation = np.clip(10 * (changes - 2) / np.add.outer(sizes, sizes), 0, 1)  # 1 from a change in 5 s
+            alternation = np.clip(10 * (changes - 2) / np.add.outer(sizes, sizes), 0, 1)  # 1 from a change in 6 s
             needed = _ONE_VOICE - 0.05 * np.log(self.noise) + _TAKING_TURNS * alternation + caution
             if len(sizes) > 2:  # most pairs are then strangers
                 needed -= _RELIEF * max(_CROWDED - np.median(likeness[np.triu_indices(len(sizes), 1)]), 0) / self.noise

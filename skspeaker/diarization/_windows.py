@@ -8,7 +8,7 @@ import numpy as np
 from skspeaker.audio import Detected, Recording, RecordingError, Regions, Samples, native_rate, stream_audio
 
 WINDOW_SECONDS = 1.5
-HOP_SECONDS = 0.5
+HOP_SECONDS = 0.6
 _FAINT = 1e-5
 
 

@@ -116,7 +116,7 @@ def test_the_path_is_the_best_of_all(seed, switch):
 
 @pytest.mark.parametrize("shared_line", [0, 1])
 def test_a_long_recording_keeps_its_speakers_across_its_halves(rng, shared_line):
-    spans = windows(np.array([[0, 1300]]))
+    spans = windows(np.array([[0, 1500]]))
     truth = rng.integers(5, size=len(spans) // 10).repeat(10)
     voices = rng.normal(size=(5, 64)) + shared_line * rng.normal(size=64)
     labels = Voices(spans, normalize(voices[truth] + rng.normal(size=(len(spans), 64))).astype(np.float32)).labels()
