@@ -59,7 +59,16 @@ def test_a_model_of_every_format_version_gives_its_scores(version, kind):
     assert_gives_its_scores(SAVED / f"v{version}{kind}")
 
 
-@pytest.mark.parametrize("commit", ["eacbe21", "a067043", "11a6f3c"])
+@pytest.mark.parametrize("version", [3, 4])
+def test_old_evidence_of_a_place_joins_new_evidence(version):
+    old, X = load(SAVED / f"v{version}.skspeaker"), [sk.Recording(SAVED / "a.flac", meta={"sex": "f"})]
+    joined = sk.enroll(old, X, ["new"], append=True)
+    before, after = (model.speakers_["ann"].evidence for model in (old, joined))
+    assert after.peers.tolist() == ["bob", "new"]
+    np.testing.assert_array_equal(after.rows[0], before.rows[0])
+
+
+@pytest.mark.parametrize("commit", ["eacbe21", "a067043", "11a6f3c", "73de322"])
 def test_models_that_old_releases_fit_on_real_speech_give_their_scores(commit, shared, tmp_path):
     release = subprocess.run(["git", "archive", commit, "skspeaker"], cwd=SAVED.parents[1], capture_output=True)
     if release.returncode:

@@ -1,5 +1,6 @@
 """Thresholds in a new place, on planted vectors: a place is an offset that all its people share."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -50,11 +51,28 @@ def test_enrolling_learns_the_place(model, count):
     assert rates(enrolled(model, *people(1, 1, 0)), *people(1, 1, 0), 1)[0] > 0.5  # what there was to learn
 
 
+def test_short_enrolments_are_no_excuse_for_long_impostors(model, monkeypatch):
+    def heard(count, seed, seconds, each):
+        X, y = speaker_vectors(count, each, SIZE, noise=np.sqrt(4 / seconds), seed=seed, prefix=f"{seed}-")
+        items = model._represent(X + 2 * np.random.default_rng(1).normal(size=SIZE))
+        return replace(items, speech=np.full(len(y), seconds)), y
+
+    def false_accepts(seconds):
+        speakers = list(model._joined({}, *heard(30, 2, 2.5, 3)).values())
+        return np.mean(model._score(heard(300, 3, seconds, 1)[0], speakers) >= model.threshold_)
+
+    assert false_accepts(2.5) < 0.02
+    assert false_accepts(30) < 0.02
+    monkeypatch.setattr(_circles, "_HALF_CHANCE_SECONDS", 1e-6)
+    assert false_accepts(30) > 0.05  # what there was to correct
+
+
 @given(st.integers(0, 1000), st.integers(2, 30))
 def test_a_circle_is_the_person_and_the_nearest_sixth(seed, count):
     scores = np.random.default_rng(seed).normal(size=(count, count, 3))
     scores, tried = np.concatenate([scores, scores.swapaxes(0, 1)], axis=2), 1 - np.eye(count)
-    found = _circles.circle_moments(tried, scores.mean(axis=2) * tried, np.square(scores).mean(axis=2) * tried)
+    means, squares = scores.mean(axis=2) * tried, np.square(scores).mean(axis=2) * tried
+    found = _circles.circle_moments(tried, means, squares, np.array([0]))
     nearest = sorted(range(1, count), key=lambda peer: -scores[0, peer].mean())[: max(1, round((count - 1) / 6))]
     within = [scores[a, b] for a, b in combinations([0, *nearest], 2)]
     np.testing.assert_allclose([found[0][0], found[1][0]], [np.mean(within), np.std(within)], atol=1e-9)
@@ -112,12 +130,20 @@ def test_adapting_lowers_the_equal_error_rate_in_either_order_and_replaces_itsel
     sk.save(after, tmp_path / "model")
     for twin in (enrolled(sk.adapt(model, pile), X, y), sk.load(tmp_path / "model")):
         np.testing.assert_allclose(twin.transform(X), after.transform(X), atol=1e-6)
-    tests = np.repeat(X[3::4], 5, axis=0) + np.random.default_rng(0).normal(size=(150, SIZE)) * 1.5
-    target = (np.repeat(y[3::4], 5)[:, None] == before.classes_).ravel()
+    tests = np.repeat(X[3::4], 50, axis=0) + np.random.default_rng(0).normal(size=(1500, SIZE)) * 1.5
+    target = (np.repeat(y[3::4], 50)[:, None] == before.classes_).ravel()
     assert equal_error_rate(target, after.transform(tests).ravel()) < equal_error_rate(
         target, before.transform(tests).ravel()
     )
     assert np.mean(sk.identify(after, people(500, 1, 98, each=1)[0], unknown="") != "") < 0.05
+
+
+def test_people_from_elsewhere_do_not_lower_the_bar_for_those_of_the_pile():
+    local, n_peers = np.linspace(-1, -0.5, 10), np.full(30, 29)
+    alone, mixed = (_circles._rise_beside_pile(np.r_[local, rest], n_peers) for rest in ([*local] * 2, [4] * 20))
+    np.testing.assert_allclose(mixed[:10], alone[:10], atol=0.05)
+    assert (np.diff(alone[:10]) > 0).all()
+    assert (mixed[10:] > 3.5).all()
 
 
 def test_a_pile_of_one_voice_or_from_elsewhere_lets_no_impostor_in(model):

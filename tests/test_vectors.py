@@ -60,6 +60,14 @@ def test_nap_removes_a_planted_nuisance(rng, monkeypatch, limits):
     np.testing.assert_allclose(cleaned, (X - X.mean(axis=0)) @ (np.eye(20) - nuisance.T @ nuisance), atol=0.02)
 
 
+def test_nap_can_weaken_a_share_of_the_directions_about_the_origin(rng):
+    X, y = speaker_vectors(50, 4, noise=0.01)
+    nuisance = linalg.orth(rng.normal(size=(20, 2))).T
+    X += 3 + 9 * rng.normal(size=(200, 2)) @ nuisance
+    weakened = NAP(0.1, strength=0.25, with_mean=False).fit_transform(X, y)
+    np.testing.assert_allclose(weakened, X @ (np.eye(20) - 0.25 * nuisance.T @ nuisance), atol=0.02)
+
+
 def test_wccn_whitens_within_speakers(rng):
     X, y = speaker_vectors(50, 4, size=5)
     whitened = WCCN(shrinkage=0).fit_transform(X @ rng.normal(size=(5, 5)), y).reshape(50, 4, 5)

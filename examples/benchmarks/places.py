@@ -20,7 +20,8 @@ from sklearn.base import clone
 import skspeaker as sk
 from skspeaker.audio import detected
 from skspeaker.metrics import equal_error_rate
-from skspeaker.scoring._peers import introduce
+from skspeaker.scoring._local_fit import with_cohort, without_calibration
+from skspeaker.scoring._peers import for_place, introduce
 from skspeaker.verifier import Chain, Verifier
 
 SIZES = {1: 60, 2: 60, 3: 40, 5: 40, 10: 30, 60: 1}  # people enrolled, and the number of random groups
@@ -69,8 +70,8 @@ class Place:
         """The labels and scores of same-sex trials. Tests that are too short to decide on count too."""
         columns = np.searchsorted(self.people, people)
         if scores is None:
-            slopes, offsets = np.transpose([(speakers[name].slope, speakers[name].offset) for name in people])
-            scores = self.ratios[rows][:, columns] * slopes + offsets - self.model.threshold_
+            models = [speakers[name] for name in people]
+            scores = for_place(self.ratios[rows][:, columns], models, self.items.speech[rows]) - self.model.threshold_
         same = self.same_sex[rows][:, columns]
         return (self.y[rows, None] == people)[same], scores[same]
 
@@ -102,7 +103,8 @@ def adapted(place):
     for _ in range(ADAPTATIONS):
         others, people, _ = np.split(rng.permutation(place.people), [PILE_PEOPLE, PILE_PEOPLE + 30])
         pile = np.concatenate([rng.permutation(np.flatnonzero(place.y == name))[:PILE_EACH] for name in others])
-        local = clone(place.model)._fit_to_pile(Chain(place.model), place.items[pile], None, None, cohort=True)
+        heard, bare = place.items[pile], without_calibration(Chain(place.model), keep_cohort=False)
+        local = clone(place.model)._fit_to_pile(place.model, *with_cohort(*bare, heard, None), heard, None)
         rows, speakers = (
             np.flatnonzero(~place.enrols & ~np.isin(place.y, others)),
             local._joined({}, *place.enrolments(people)),
@@ -110,7 +112,7 @@ def adapted(place):
         models = [speakers[name] for name in people]
         ratios = local._ratios(place.items[rows], models)
         scores, lone = (
-            ratios * [each.slope for each in some] + [each.offset for each in some] - local.threshold_
+            for_place(ratios.copy(), some, place.items.speech[rows]) - local.threshold_
             for some in (models, [each.alone(local._home) for each in models])
         )
         before.append(place.trials(place.together(people), people, rows))

@@ -148,16 +148,15 @@ def _track(front_ends: Sequence[FrontEnd], framing: Framing, kernels: list[Kerne
     band = max(0 if step.upsample else step._band()[1] for step in front_ends)
     about = {name: getattr(recording, name) for name in ("id", "file", "channel", "meta", "origin")}
     start, centre = recording.start or 0, framing.length / 2 / framing.rate
-    source, regions = recording, None
-    if (hum := front_ends[0].remove_hum) == "near_speech" or any(step.detect_speech for step in front_ends):
+    regions, hum = None, front_ends[0].remove_hum
+    if hum == "near_speech" or any(step.detect_speech for step in front_ends):
         check_band(native_rate(recording), framing.rate, band)
-        source = detected(recording, framing.rate)
-        regions = source.scored_regions()
-    blocks = stream_audio(source, framing.rate, band=band)
-    if hum == "near_speech" and regions is not None:
-        blocks = remove_hum_near(regions, blocks, framing.rate)
-    elif hum:
-        blocks = remove_hum(blocks, framing.rate)
+        recording = detected(recording, framing.rate)
+        regions = recording.scored_regions()
+    blocks = stream_audio(recording, framing.rate, band=band)
+    if hum:
+        near = regions if hum == "near_speech" else None
+        blocks = remove_hum(blocks, framing.rate) if near is None else remove_hum_near(near, blocks, framing.rate)
     parts, energy = analyze(blocks, framing, kernels)
     speech = energy >= DIGITAL_SILENCE
     if regions is not None:

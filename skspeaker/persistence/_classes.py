@@ -4,7 +4,6 @@ import dataclasses
 import inspect
 from functools import cache
 from importlib import import_module
-from typing import Any
 
 from skspeaker._runtime.state import DeclaresState
 
@@ -36,7 +35,6 @@ _OPTIONAL = ("feature_names_in_", "frame_names_in_", "speakers_")
 _OUTPUT = "_sklearn_output_config"  # the choice made with set_output
 # Caches and run-time settings of scikit-learn, which would tie a file to one of its versions
 _NOT_STATE = ("_metadata_request", "_skl_callbacks", "_parent_callback_ctx")
-type State = dict[str, Any]  # for migrations, whose values are of types that may no longer exist
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from skspeaker.persistence._classes import State, listed
+from skspeaker.persistence._classes import listed
 from skspeaker.scoring import (
     CalibratedSpeaker,
     CalibratedVerifier,
@@ -20,7 +20,8 @@ from skspeaker.scoring import (
 )
 from skspeaker.verifier import Chain, Verifier, Wrapper
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
+type State = dict[str, Any]  # as a file has it, so its values may be of types that no longer exist
 
 _RENAMED = {
     "_training_names": "training_names_",
@@ -118,6 +119,13 @@ _TO_3: dict[str, Callable[[State], None]] = {
     "VADTransformer": lambda state: state.update(method="energy", margin_seconds=0.2),
 }
 
+_SHORT_PROBES = 0.87  # the least clarity, and so the cautious guess for evidence that does not say
+_TO_5: dict[str, Callable[[State], None]] = {
+    "CalibratedSpeaker": lambda state: state.update(relief=0.0),
+    "NAP": lambda state: state.update(strength=1, with_mean=True),
+    "Evidence": lambda state: state.update(rows=np.insert(state["rows"], 3, _SHORT_PROBES, axis=1)),
+}
+
 
 def migrate(name: str, state: State, version: int) -> State:
     """The parameters and state of one of our classes, as today's format has them."""
@@ -130,4 +138,6 @@ def migrate(name: str, state: State, version: int) -> State:
         state = {_RENAMED.get(key, key): value for key, value in state.items() if key not in _DERIVED}
     if version < 4 and name == "Cohort":
         state["raw_weight"] = 0
+    if version < 5:
+        _TO_5.get(name, lambda state: None)(state)
     return state

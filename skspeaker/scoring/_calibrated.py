@@ -7,7 +7,6 @@ from types import SimpleNamespace
 from typing import Any, Self, cast, override
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -32,14 +31,13 @@ from skspeaker.verifier import (
     HeldOutTrials,
     Names,
     Scores,
+    Verifier,
     as_rows,
     plan_trials,
     positions_in_caller,
     take,
     training_sample,
 )
-
-_FOLDS_AT_ONCE = 2  # each holds a copy of the training vectors
 
 
 class CalibratedVerifier(RatioVerifier):
@@ -211,35 +209,31 @@ class CalibratedVerifier(RatioVerifier):
             return self._fit_locally(frozen, X, y, cohort=False)._set_speakers({})._represent(X)
         X, heard, located = self._listen(self.estimator, X)
         trials = plan_trials(X, y, check_random_state(self.random_state), heard=located)
-        lack, n_jobs = shortfall(trials), min(effective_n_jobs(self.n_jobs), _FOLDS_AT_ONCE)
-        trials = replace(trials, verbose=self.verbose, n_jobs=n_jobs) if trials and not lack else None
+        lack = shortfall(trials)
+        trials = replace(trials, verbose=self.verbose) if trials and not lack else None
         self.estimator_, items, scores = Chain.fit(self.estimator, X, y, trials)
-        margin = Chain.place_margin(self.estimator)
-        calibration = (
-            None
-            if not trials or scores is None
-            else calibrate(trials, scores, (bool(located),) * 2, margin, heard.profiles)
-        )
+        calibration, margin = None, Chain.place_margin(self.estimator)
+        if trials and scores is not None:
+            calibration = calibrate(trials, scores, (bool(located),) * 2, margin, heard.profiles)
         self._keep(calibration, lack)
         return replace(heard, items=items)
 
     def _fit_locally(self, source: Chain, X: Any, y: Names | None, *, cohort: bool) -> Self:
         """Calibrate a fitted model on speech from the place of use, which may also become a `cohort`."""
-        bare = without_calibration(source, keep_cohort=not cohort)[0]
+        bare, speakers = without_calibration(source, keep_cohort=not cohort)
         X, heard, located = self._listen(bare.model, X)
         heard = replace(heard, items=hear(bare, located, self).items if located else bare.represent(X))
         trained_on, rng = source.verifier.training_names_, check_random_state(self.random_state)
         trials = None if y is None else plan_trials(X, y, rng, trained_on=trained_on, heard=located)
-        return self._fit_to_pile(source, heard, y, trials, cohort=cohort)
+        if cohort or y is None:  # only a cohort does without labels
+            bare, speakers, y = with_cohort(bare, speakers, heard, y)
+        return self._fit_to_pile(source.verifier, bare, speakers, y, heard, trials)
 
     def _fit_to_pile(
-        self, source: Chain, pile: Heard, y: Names | None, trials: HeldOutTrials | None, *, cohort: bool
+        self, source: Verifier, bare: Chain, speakers: Speakers, y: Names, pile: Heard, trials: HeldOutTrials | None
     ) -> Self:
-        bare, speakers = without_calibration(source, keep_cohort=not cohort)
-        if cohort or y is None:  # only a cohort does without labels
-            bare, speakers, y = with_cohort(bare, speakers, pile, y)
-        self.estimator_, self.training_names_ = bare.model, source.verifier.training_names_
-        old = source.verifier.calibration_ if isinstance(source.verifier, RatioVerifier) else None
+        self.estimator_, self.training_names_ = bare.model, source.training_names_
+        old = source.calibration_ if isinstance(source, RatioVerifier) else None
         tests_timed = bool(np.isfinite(pile.speech).all())
         timed = (tests_timed and all(math.isfinite(each.seconds) for each in speakers.values()), tests_timed)
         self._keep(local_calibration(bare, pile, y, self.training_names_, trials, timed, old), TOO_FEW_PEOPLE)

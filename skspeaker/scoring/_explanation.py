@@ -22,7 +22,7 @@ def explain(calibration: Calibration, threshold: float, speakers: Speakers, loca
     rises = {name: (threshold - each.offset) / each.slope - threshold for name, each in speakers.items()}
     if speakers:
         lines += [
-            "Each person's place raises what a claim must reach:",
+            "Each person's place raises what a long claim must reach:",
             f"{'':16}{'by':>6}{'peers':>7}{'speech':>9}  line",
         ]
     for name in sorted(rises, key=lambda name: -rises[name])[:_SHOWN]:

@@ -9,10 +9,10 @@ import numpy as np
 
 from skspeaker.audio import JUDGED_FROM_SECONDS
 from skspeaker.features import Features
-from skspeaker.scoring._circles import NO_EVIDENCE, Evidence, correction, measured
+from skspeaker.scoring._circles import NO_EVIDENCE, Evidence, clarity, correction, measured
 from skspeaker.scoring._hearing import Heard
 from skspeaker.scoring._place import Home
-from skspeaker.verifier import Name, Positions, Scores, join
+from skspeaker.verifier import Name, Pairs, Positions, Scores, join, pair_indices
 
 _PROBES = 3  # recordings of each witness
 _WITNESSES = 30  # the latest people keep their probes, for those who come next. It bounds the cost of adding one
@@ -20,7 +20,7 @@ _MOST_PEERS = 60
 
 
 class CalibratedSpeaker(NamedTuple):
-    """An enrolled person. Their scores are `slope` x the likelihood ratio + `offset`, for the place that they are from.
+    """An enrolled person, and what corrects their likelihood ratios for the place that they are from.
 
     Attributes
     ----------
@@ -34,7 +34,8 @@ class CalibratedSpeaker(NamedTuple):
     probes : Heard or None
         A few of their recordings' items.
     evidence : Evidence
-    slope, offset : float
+    slope, offset, relief : float
+        A score is slope x the ratio + offset + relief x (1 - the test's `clarity`): a place shows less in a short test.
     n_peers : float
         How many others from the same place those rest on.
     """
@@ -48,6 +49,7 @@ class CalibratedSpeaker(NamedTuple):
     slope: float = 1.0
     offset: float = 0.0
     n_peers: float = 0.0
+    relief: float = 0.0
 
     def hearing(self, items: Heard, rows: Positions, old: CalibratedSpeaker | None, probes: bool) -> CalibratedSpeaker:
         """With the profile of these recordings and of any earlier ones, and perhaps some of them as probes."""
@@ -65,14 +67,27 @@ class CalibratedSpeaker(NamedTuple):
     def cautious_level(self, home: Home) -> float:
         return home.level if self.profile is None else home.cautious_level(self.profile, self.own_score)
 
+    def uncorrected(self) -> CalibratedSpeaker:
+        return self._replace(evidence=NO_EVIDENCE, slope=1.0, offset=0.0, relief=0.0, n_peers=0.0)
+
     def alone(self, home: Home) -> CalibratedSpeaker:
         """Corrected as if nobody else were enrolled."""
         slope, offset = map(float, correction(home, np.array(self.cautious_level(home))))
-        return self._replace(evidence=NO_EVIDENCE, slope=slope, offset=offset, n_peers=0.0)
+        return self.uncorrected()._replace(slope=slope, offset=offset)
 
 
 type Speakers = dict[Name, CalibratedSpeaker]
 type Ratios = Callable[[Heard, Sequence[CalibratedSpeaker]], Scores]  # before any correction
+
+
+def for_place(ratios: Scores, speakers: Sequence[CalibratedSpeaker], seconds: Scores, pairs: Pairs = None) -> Scores:
+    """Correct the ratios of tests that hold these seconds of speech, in place."""
+    rows, columns = pair_indices(pairs, len(seconds), len(speakers))
+    slopes, offsets, reliefs = np.transpose([(each.slope, each.offset, each.relief) for each in speakers])[:, columns]
+    ratios *= slopes
+    ratios += offsets
+    ratios += reliefs * (1 - clarity(seconds))[rows]
+    return ratios
 
 
 def _corrected(home: Home, speakers: Speakers, names: Iterable[Name]) -> Speakers:
@@ -80,8 +95,8 @@ def _corrected(home: Home, speakers: Speakers, names: Iterable[Name]) -> Speaker
     for some in batched(names, _MOST_PEERS, strict=False):  # in the order of enrolment, so that they share their peers
         cautious = np.array([speakers[name].cautious_level(home) for name in some])
         rows = measured(home, evidence, list(map(str, some)), cautious).tolist()
-        for name, (slope, offset, n_peers) in zip(some, rows, strict=True):
-            changed[name] = speakers[name]._replace(slope=slope, offset=offset, n_peers=n_peers)
+        for name, (slope, offset, relief, n_peers) in zip(some, rows, strict=True):
+            changed[name] = speakers[name]._replace(slope=slope, offset=offset, relief=relief, n_peers=n_peers)
     return speakers | changed
 
 
@@ -94,10 +109,11 @@ def _met(home: Home, ratios: Ratios, group: Speakers, n_old: int) -> Speakers:
     scores[edges[n_old] :] = ratios(join(probes[n_old:]), people)
     if n_old:
         scores[: edges[n_old], n_old:] = ratios(join(probes[:n_old]), people[n_old:])
-    moments = np.add.reduceat(np.stack([scores, scores**2], axis=-1), edges[:-1]) / np.diff(edges)[:, None, None]
-    rows = np.dstack(
-        [home.kinship(np.array([person.profile for person in people])), (moments + moments.swapaxes(0, 1)) / 2]
-    )
+    clarities = clarity(np.concatenate([each.speech for each in probes]))[:, None]
+    values = np.stack(np.broadcast_arrays(scores, scores**2, clarities), axis=-1)
+    means = np.add.reduceat(values, edges[:-1]) / np.diff(edges)[:, None, None]
+    kinship = home.kinship(np.array([person.profile for person in people]))
+    rows = np.dstack([kinship, (means + means.swapaxes(0, 1)) / 2])
 
     def with_news(position: int, person: CalibratedSpeaker) -> CalibratedSpeaker:
         others = [k for k in range(n_old if position < n_old else 0, len(people)) if k != position]

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from skspeaker.audio import Recording
 from skspeaker.features import falls_short
 from skspeaker.scoring._calibration import Calibration
-from skspeaker.scoring._circles import NO_EVIDENCE
 from skspeaker.scoring._hearing import Heard, hear, listen
 from skspeaker.scoring._local_cohort import LocalNormalizer
-from skspeaker.scoring._peers import CalibratedSpeaker, Speakers, dismiss, introduce
+from skspeaker.scoring._peers import CalibratedSpeaker, Speakers, dismiss, for_place, introduce
 from skspeaker.scoring._place import Home
 from skspeaker.verifier import (
     Chain,
@@ -115,7 +114,7 @@ class RatioVerifier(Wrapper[Heard, CalibratedSpeaker]):
     def _corrected_afresh(self, speakers: Speakers) -> Speakers:
         """People who were enrolled under another calibration. What they were corrected by held for its scores."""
         if not (home := self._home):
-            return {name: each._replace(evidence=NO_EVIDENCE, slope=1.0, offset=0.0) for name, each in speakers.items()}
+            return {name: each.uncorrected() for name, each in speakers.items()}
         speakers = {name: each.alone(home) for name, each in speakers.items()}
         witnesses = {name: each for name, each in speakers.items() if each.probes}
         return introduce(home, self._peer_ratios, speakers, witnesses) if witnesses else speakers
@@ -155,8 +154,4 @@ class RatioVerifier(Wrapper[Heard, CalibratedSpeaker]):
 
     @override
     def _score(self, items: Heard, models: Sequence[CalibratedSpeaker], pairs: Pairs = None) -> Scores:
-        scores = self._ratios(items, models, pairs)
-        slopes, offsets = np.array([(each.slope, each.offset) for each in models])[pairs[1] if pairs else slice(None)].T
-        scores *= slopes
-        scores += offsets
-        return scores
+        return for_place(self._ratios(items, models, pairs), models, items.speech, pairs)

@@ -17,6 +17,7 @@ from skspeaker.features import (
     VADTransformer,
 )
 from skspeaker.scoring import (
+    DEFAULT_RECIPES,
     Augmenter,
     CalibratedVerifier,
     DurationFusedVerifier,
@@ -29,6 +30,11 @@ from skspeaker.vectors import (
     CovarianceTransformer,
     EmbeddingTransformer,
     SupervectorTransformer,
+)
+
+_ENCODER_RECIPES = (  # a room, and a noisy call
+    DEFAULT_RECIPES[0] | {"seconds": 5},
+    {"noise": 0.7, "equalizer": 1, "band_limit": 0.5, "gsm": 1, "seconds": 5},
 )
 
 
@@ -85,7 +91,8 @@ def make_verifier(
 ) -> CalibratedVerifier:
     """Our best system, calibrated so that `verify` works at once.
 
-    With an encoder, the score is the cosine of its vectors of the speech.
+    With an encoder, the score is the cosine of its vectors of the speech, with the few directions that noise and
+    lines move most halved. `NAP` learns those from degraded copies.
 
     Without one, three views of the same hum-free features are scored and averaged. ``equalized`` and ``aligned``
     are supervectors with soft NAP: the first is histogram-equalised and the more robust, and the second loses only its
@@ -121,8 +128,12 @@ def make_verifier(
     if encoder is None:
         system = Augmenter(_three_views(sample_rate, random_state, work), random_state=random_state)
     else:
-        step = EmbeddingTransformer(encoder, sample_rate=sample_rate or 16000, detect_speech=True, **work)
-        system = Pipeline([("encoder", step), ("score", CosineScorer(n_jobs=n_jobs))])
+        steps = [
+            ("encoder", EmbeddingTransformer(encoder, sample_rate=sample_rate or 16000, detect_speech=True, **work)),
+            ("nap", NAP(0.04, strength=0.5, with_mean=False)),
+            ("score", CosineScorer(n_jobs=n_jobs)),
+        ]
+        system = Augmenter(Pipeline(steps), _ENCODER_RECIPES, max_recordings=150, random_state=random_state)
     return CalibratedVerifier(
         system, false_accept_rate=false_accept_rate, max_recordings=3000, random_state=random_state, **work
     )

@@ -1,5 +1,6 @@
 """Linear maps that remove what varies within a speaker."""
 
+import math
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -55,12 +56,16 @@ class NAP(_Compensation):
 
     Parameters
     ----------
-    n_components : int or "auto", default="auto"
-        The number of directions to remove. "auto" is a tenth of the rank of the scatter, at most 140, or
-        200 if ``soft``.
+    n_components : int, float or "auto", default="auto"
+        The number of directions to remove, or under 1 their share of the rank of the scatter. "auto" is a tenth,
+        but at most 140, or 200 if ``soft``.
     soft : bool, default=False
         Shrink each direction in place of removing it: by the weakest one's within-speaker variance over its own.
         The strong ones nearly vanish, and the weak ones keep what they hold of the speaker.
+    strength : float, default=1
+        The share of all that to apply. Noise and rooms also tell who speaks, for someone who always calls from one.
+    with_mean : bool, default=True
+        False leaves the origin where it is. A neural encoder was trained for cosines around its own.
 
     Attributes
     ----------
@@ -79,13 +84,25 @@ class NAP(_Compensation):
 
     _state = ("components_", "removed_")
 
-    def __init__(self, n_components: int | str = "auto", *, soft: bool = False) -> None:
+    def __init__(
+        self, n_components: float | str = "auto", *, soft: bool = False, strength: float = 1, with_mean: bool = True
+    ) -> None:
         self.n_components = n_components
         self.soft = soft
+        self.strength = strength
+        self.with_mean = with_mean
+
+    def _count(self, rank: int) -> int:
+        if isinstance(self.n_components, str):
+            return min(-(-rank // 10), _AUTO_MAX_DIRECTIONS[self.soft])
+        return math.ceil(self.n_components * rank) if self.n_components < 1 else int(self.n_components)
 
     def _learn(self, vectors: Vectors, groups: Groups) -> None:
-        check_number(self, "n_components", integer=True, also=("auto",))
+        is_share = isinstance(self.n_components, float) and 0 < self.n_components < 1
+        check_number(self, "n_components", integer=not is_share, also=("auto",))
         check_choice(self, "soft", (False, True))
+        check_number(self, "strength", 0, 1.001)
+        check_choice(self, "with_mean", (False, True))
         require_repeats(self, groups)
         size = vectors.shape[1]
         # Past the limit, take the same share of each speaker's vectors, and of the speakers if need be.
@@ -93,12 +110,7 @@ class NAP(_Compensation):
         groups = [group[:: min(step, len(group) - 1)] for group in groups if len(group) > 1]
         groups = groups[:: max(1, sum(map(len, groups)) * size // _NAP_MAX_VALUES)]
         rank = min(sum(map(len, groups)) - len(groups), size - 1)
-        count = (
-            min(-(-rank // 10), _AUTO_MAX_DIRECTIONS[self.soft])
-            if isinstance(self.n_components, str)
-            else self.n_components
-        )
-        if count > rank:
+        if (count := self._count(rank)) > rank:
             raise ValueError(
                 f"NAP cannot remove n_components={count} directions: with n_features={size} and these "
                 f'recordings there are at most {rank}. Use fewer, or "auto".'
@@ -114,9 +126,10 @@ class NAP(_Compensation):
         if self.soft and count > 1:
             self.removed_ -= np.square(sizes[count - 1] / np.maximum(sizes[:count], np.finfo(sizes.dtype).tiny))
             self.components_ = half_precision(self.components_)
+        self.removed_ *= self.strength
 
     def _apply(self, vectors: Vectors) -> Vectors:
-        centred = vectors - self.mean_
+        centred = vectors - self.mean_ * self.with_mean
         centred -= (centred @ self.components_.T * self.removed_) @ self.components_
         return centred
 

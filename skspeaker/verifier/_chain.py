@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
-from functools import partial
 from typing import Any, NamedTuple, Self, TypeGuard
 
 import numpy as np
@@ -13,8 +12,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skspeaker._runtime.parallel import map_batches
-from skspeaker._runtime.progress import progress
+from skspeaker._runtime.progress import no_bars, progress
 from skspeaker.audio import Recording, as_recordings
 from skspeaker.features import AudioTransformer, PlaceMargin
 from skspeaker.verifier._base import Verifier
@@ -284,8 +282,9 @@ class Chain:
     def _refit_for_each_fold(model: BaseEstimator, X: Any, y: Names, trials: HeldOutTrials) -> Scores:
         scores, verbose = [], trials.verbose or any(getattr(step, "verbose", False) for step in _nested(model))
         with progress("Held-out speakers", len(trials.folds), verbose, unit="fold") as advance:
-            for part in map_batches(partial(_fold_scores, model, X, y, trials), trials.folds, trials.n_jobs):
-                scores.append(part)
+            for fold in trials.folds:  # one at a time, since each holds a copy of the training vectors
+                with no_bars():
+                    scores.append(_fold_scores(model, X, y, trials, fold))
                 advance(1)
         return np.concatenate(scores)
 

@@ -46,7 +46,6 @@ class HeldOutTrials:
     test_seconds: NDArray[np.float64]
     _: KW_ONLY
     verbose: bool = False
-    n_jobs: int = 1
 
     @property
     def target(self) -> NDArray[np.bool_]:
