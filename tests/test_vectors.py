@@ -60,12 +60,14 @@ def test_nap_removes_a_planted_nuisance(rng, monkeypatch, limits):
     np.testing.assert_allclose(cleaned, (X - X.mean(axis=0)) @ (np.eye(20) - nuisance.T @ nuisance), atol=0.02)
 
 
-def test_nap_can_weaken_a_share_of_the_directions_about_the_origin(rng):
+def test_selective_nap_weakens_the_nuisance_of_the_worst_vectors_and_leaves_the_rest(rng):
     X, y = speaker_vectors(50, 4, noise=0.01)
-    nuisance = linalg.orth(rng.normal(size=(20, 2))).T
-    X += 3 + 9 * rng.normal(size=(200, 2)) @ nuisance
-    weakened = NAP(0.1, strength=0.25, with_mean=False).fit_transform(X, y)
-    np.testing.assert_allclose(weakened, X @ (np.eye(20) - 0.25 * nuisance.T @ nuisance), atol=0.02)
+    nuisance, worst = linalg.orth(rng.normal(size=(20, 2))).T, np.arange(200) % 4 == 0
+    X += 1 + 30 * worst[:, None] * rng.normal(size=(200, 2)) @ nuisance
+    step, far = NAP(0.1, selective=True, with_mean=False).fit(X, y), X[~worst] + 300 * nuisance[0]
+    np.testing.assert_allclose(step.transform(far), far @ (np.eye(20) - 0.6 * nuisance.T @ nuisance), atol=0.1)
+    assert np.mean((step.transform(X) == X).all(axis=1)) == pytest.approx(0.7, abs=0.01)
+    assert (step.transform(X) != X)[worst].mean() > 0.95
 
 
 def test_wccn_whitens_within_speakers(rng):

@@ -122,7 +122,7 @@ _TO_3: dict[str, Callable[[State], None]] = {
 _SHORT_PROBES = 0.87  # the least clarity, and so the cautious guess for evidence that does not say
 _TO_5: dict[str, Callable[[State], None]] = {
     "CalibratedSpeaker": lambda state: state.update(relief=0.0),
-    "NAP": lambda state: state.update(strength=1, with_mean=True),
+    "NAP": lambda state: state.update({"shares_": None} if "mean_" in state else {}, selective=False, with_mean=True),
     "Evidence": lambda state: state.update(rows=np.insert(state["rows"], 3, _SHORT_PROBES, axis=1)),
 }
 

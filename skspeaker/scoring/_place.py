@@ -12,7 +12,7 @@ from skspeaker.features import EMPTY_BAND_DB, Features, PlaceMargin, narrowness
 from skspeaker.verifier import Scores
 
 _PROFILE_FLOOR_DB = 3  # differences of this size say nothing, however uniform the background was
-_NARROW_MARGIN = 1.2  # in spreads, for a line that lacks the whole upper band
+_NARROW_MARGIN = 0.6  # in spreads, for a line that lacks the whole upper band
 _MOST_NOVELTY = 4
 _UNDER_OWN = 2.4  # a sound that drowns the voice lets impostors come this many spreads near the speaker's own scores
 _APART_RADII = (1.7, 2.2)  # two profiles this far apart are perhaps, and then surely, from different places

@@ -91,8 +91,8 @@ def make_verifier(
 ) -> CalibratedVerifier:
     """Our best system, calibrated so that `verify` works at once.
 
-    With an encoder, the score is the cosine of its vectors of the speech, with the few directions that noise and
-    lines move most halved. `NAP` learns those from degraded copies.
+    With an encoder, the score is the cosine of its vectors of the speech. Those of noisy or narrow lines first lose
+    most of the few directions that such lines move, which `NAP` learns from degraded copies.
 
     Without one, three views of the same hum-free features are scored and averaged. ``equalized`` and ``aligned``
     are supervectors with soft NAP: the first is histogram-equalised and the more robust, and the second loses only its
@@ -130,7 +130,7 @@ def make_verifier(
     else:
         steps = [
             ("encoder", EmbeddingTransformer(encoder, sample_rate=sample_rate or 16000, detect_speech=True, **work)),
-            ("nap", NAP(0.04, strength=0.5, with_mean=False)),
+            ("nap", NAP(0.04, selective=True, with_mean=False)),
             ("score", CosineScorer(n_jobs=n_jobs)),
         ]
         system = Augmenter(Pipeline(steps), _ENCODER_RECIPES, max_recordings=150, random_state=random_state)

@@ -20,6 +20,11 @@ from skspeaker.verifier import Groups, group_rows, labelled_rows
 _EXACT_SVD_SIZE = 1000  # up to this many vectors or dimensions, an exact decomposition is also the faster
 _AUTO_MAX_DIRECTIONS = {False: 140, True: 200}  # by `soft`
 _NAP_MAX_VALUES = 2**27  # the scatter is estimated from at most 0.5 GB of vectors
+_SELECTED_QUANTILES, _SELECTED_STRENGTH = (0.7, 0.87), 0.6
+
+
+def _share(coordinates: Vectors, vectors: Vectors) -> Vectors:
+    return np.vecdot(coordinates, coordinates) / (np.vecdot(vectors, vectors) + np.finfo(vectors.dtype).tiny)
 
 
 class _Compensation(DeclaresState, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -28,9 +33,9 @@ class _Compensation(DeclaresState, OneToOneFeatureMixin, TransformerMixin, BaseE
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from vectors ``X`` and their speakers ``y``."""
         vectors = check_vectors(self, X, reset=True)
+        self.mean_ = vectors.mean(axis=0, dtype=np.float64).astype(vectors.dtype)
         with one_blas_thread():  # LAPACK's threads spin on each other, ten times slower when a core is busy
             self._learn(vectors, group_rows(labelled_rows(vectors, y)[1])[1])
-        self.mean_ = vectors.mean(axis=0, dtype=np.float64).astype(vectors.dtype)
         return self
 
     def transform(self, X: Any) -> Vectors:
@@ -62,8 +67,9 @@ class NAP(_Compensation):
     soft : bool, default=False
         Shrink each direction in place of removing it: by the weakest one's within-speaker variance over its own.
         The strong ones nearly vanish, and the weak ones keep what they hold of the speaker.
-    strength : float, default=1
-        The share of all that to apply. Noise and rooms also tell who speaks, for someone who always calls from one.
+    selective : bool, default=False
+        Treat only vectors that lie as far along the directions as the worst 30% in training, and remove at most
+        60%. It spares clean speech, in which those directions also tell who speaks.
     with_mean : bool, default=True
         False leaves the origin where it is. A neural encoder was trained for cosines around its own.
 
@@ -73,6 +79,8 @@ class NAP(_Compensation):
         The orthonormal directions.
     removed_ : ndarray of shape (n_components,)
         The share of each that goes.
+    shares_ : ndarray of shape (2,) or None
+        If ``selective``, the shares of a vector's energy along them at which its treatment begins and is full.
     mean_ : ndarray of shape (n_dimensions,)
 
     Examples
@@ -82,14 +90,15 @@ class NAP(_Compensation):
     array([[1., 0.]])
     """
 
-    _state = ("components_", "removed_")
+    _state = ("components_", "removed_", "shares_")
+    shares_: Vectors | None
 
     def __init__(
-        self, n_components: float | str = "auto", *, soft: bool = False, strength: float = 1, with_mean: bool = True
+        self, n_components: float | str = "auto", *, soft: bool = False, selective: bool = False, with_mean: bool = True
     ) -> None:
         self.n_components = n_components
         self.soft = soft
-        self.strength = strength
+        self.selective = selective
         self.with_mean = with_mean
 
     def _count(self, rank: int) -> int:
@@ -101,7 +110,7 @@ class NAP(_Compensation):
         is_share = isinstance(self.n_components, float) and 0 < self.n_components < 1
         check_number(self, "n_components", integer=not is_share, also=("auto",))
         check_choice(self, "soft", (False, True))
-        check_number(self, "strength", 0, 1.001)
+        check_choice(self, "selective", (False, True))
         check_choice(self, "with_mean", (False, True))
         require_repeats(self, groups)
         size = vectors.shape[1]
@@ -126,11 +135,20 @@ class NAP(_Compensation):
         if self.soft and count > 1:
             self.removed_ -= np.square(sizes[count - 1] / np.maximum(sizes[:count], np.finfo(sizes.dtype).tiny))
             self.components_ = half_precision(self.components_)
-        self.removed_ *= self.strength
+        self.shares_ = None
+        if self.selective:
+            sample = self._centred(vectors[::step])
+            self.shares_ = np.quantile(_share(sample @ self.components_.T, sample), _SELECTED_QUANTILES)
+
+    def _centred(self, vectors: Vectors) -> Vectors:
+        return vectors - self.mean_ * self.with_mean
 
     def _apply(self, vectors: Vectors) -> Vectors:
-        centred = vectors - self.mean_ * self.with_mean
-        centred -= (centred @ self.components_.T * self.removed_) @ self.components_
+        centred = self._centred(vectors)
+        nuisance = centred @ self.components_.T
+        if self.shares_ is not None:
+            nuisance *= np.interp(_share(nuisance, centred), self.shares_, (0, _SELECTED_STRENGTH))[:, None]
+        centred -= (nuisance * self.removed_) @ self.components_
         return centred
 
 
