@@ -1,6 +1,6 @@
 """The figures of docs/diarization.md.
 
-    python examples/benchmarks/diarization.py JOB CORPUS... [--encoder FILE] [--conditions FILE] [--count N]
+    python examples/benchmarks/diarization.py JOB CORPUS... [--encoder FILE] [--conditions FILE] [--count N] [--adapt]
 
 A corpus is laid out as in corpus.py. The file of conditions defines CONDITIONS, a dict of
 `function(samples, rate, rng)`.
@@ -56,7 +56,8 @@ def cluster(model, corpus, options):
 
 
 def track(model, corpus, options):
-    """Half of each conversation's people are enrolled."""
+    """Half of each conversation's people are enrolled. With --adapt, the corpus's background is the pile."""
+    model = sk.adapt(model, corpus.background.data[:150]) if options.adapt else model
     found = own = given = others = 0
     for audio, truth in conversations(corpus, options.count, seed=2):
         names = np.unique(truth.speaker)[::2]
@@ -142,6 +143,7 @@ if __name__ == "__main__":
     parser.add_argument("corpora", nargs="+")
     parser.add_argument("--encoder")
     parser.add_argument("--conditions")
+    parser.add_argument("--adapt", action="store_true")
     parser.add_argument("--count", type=int, default=20)
     options = parser.parse_args()
     model = sk.load_pretrained(options.encoder)
