@@ -29,7 +29,7 @@ from skspeaker.verifier import (
 )
 
 _SPEAKERS_AT_ONCE = 256
-_LONG_TEST_SECONDS = 45
+_LONG_TEST_SECONDS = 60
 
 
 class RatioVerifier(Wrapper[Heard, CalibratedSpeaker]):
