@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 
 import numpy as np
 import pytest
@@ -94,6 +95,19 @@ def test_a_fit_survives_the_loss_of_a_worker(client, files, voices, tmp_path):
     np.testing.assert_allclose(
         system.transform(files), clone(system).fit(files, voices.target).transform(files), atol=1e-4
     )
+
+
+def test_two_recordings_are_heard_side_by_side(voices):
+    meetings = []
+
+    def encoder(samples):
+        for meeting in meetings:
+            meeting.wait()  # it raises unless another thread is here too
+        return np.abs(samples[:8]) + 1
+
+    model = make_verifier(encoder=encoder, random_state=0, n_jobs=2).fit(voices.data[:6], voices.target[:6])
+    meetings.append(threading.Barrier(2, timeout=30))
+    assert model.transform(voices.data[:2]).shape == (2, 2)
 
 
 def test_temporary_files_have_no_name_even_while_in_use(voices, tmp_path, monkeypatch):

@@ -22,7 +22,7 @@ from skspeaker.audio import (
 from skspeaker.features import Features, Sound, falls_short, map_recordings, measure, reading_order, too_short
 from skspeaker.verifier import Chain, Fields, Items, Positions, join, positions_in_caller, take
 
-_BATCH = (8, 16)  # each step checks each batch, so a long list goes in larger ones
+_MOST_IN_BATCH, _LEAST_BATCHES = 16, 4  # each step checks each batch; but a few long recordings must share the cores
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,6 @@ def _hear_batch(chain: Chain, batch: tuple[list[int], list[Recording]]) -> Heard
 
 def hear(chain: Chain, recordings: Sequence[Recording], owner: BaseEstimator) -> Heard:
     """`listen` and the model's items, from one decoding of each recording."""
-    order, size = reading_order(recordings), int(np.clip(len(recordings) // 8, *_BATCH))
+    order, size = reading_order(recordings), min(-(-len(recordings) // _LEAST_BATCHES), _MOST_IN_BATCH)
     batches = [(order[part], take(recordings, order[part])) for part in slices(len(order), size)]
     return join(list(map_counted(partial(_hear_batch, chain), batches, len(order), owner)))[np.argsort(order)]
