@@ -30,9 +30,10 @@ def jobs(scale, folder):
     frames, y = sk.MFCCTransformer().fit_transform(X), np.arange(2000 * scale) // 5
     vectors = rng.normal(size=(len(y), 200))[y] + rng.normal(size=(len(y), 200))
     model = sk.ScoreNormalizer(sk.CosineScorer(), max_cohort=1000).fit(vectors, y)
-    named = sk.Frames(list(vectors[:, None]), ids=np.arange(len(y)))
+    ids = [f"clip{row}" for row in range(len(y))]
+    named = sk.Frames(list(vectors[:, None]), ids=ids)
     pooled = make_pipeline(sk.FramePooler(["mean"]), sk.CosineScorer()).fit(named, y)
-    trials = datasets.Trials(rng.choice(y, 10 * len(y)).astype(str), rng.choice(len(y), 10 * len(y)).astype(str))
+    trials = datasets.Trials(rng.choice(y, 10 * len(y)).astype(str), rng.choice(ids, 10 * len(y)))
     sk.save(model, folder / "model")
     steps = (sk.VADTransformer(method="energy"), sk.DeltaTransformer(), sk.RASTATransformer(), sk.FramePooler())
     steps += (sk.CMVNTransformer(), sk.CMVNTransformer(window_seconds=3), sk.SupervectorTransformer(8))

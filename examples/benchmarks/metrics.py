@@ -57,7 +57,8 @@ def compare_with_roc_curve(n_trials, target_share):
 def time_everything(n_trials):
     y, scores, claimed, heard = make_trials(n_trials)
     interval = partial(metrics.confidence_interval, speakers=claimed, random_state=0)
-    functions = {name: getattr(metrics, name) for name in metrics.__all__} | {
+    on_scores = [name for name in metrics.__all__ if name != "diarization_error_rate"]
+    functions = {name: getattr(metrics, name) for name in on_scores} | {
         "equal_error_rate, convex hull": partial(metrics.equal_error_rate, convex_hull=True),
         "verification_report, 4 conditions": partial(metrics.verification_report, conditions=claimed % 4),
         "confidence_interval": interval,
