@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 import warnings
+from functools import partial
 
 import kaldi
 import librosa
@@ -115,17 +116,18 @@ def heq(corpus, tools):
 
     for count in (2400, 24000):
         x = speech(corpus, 1, count)[0][:, :23].copy()
-        frames, pieces = sk.Frames([x], frame_rate=80), np.split(x, count // 800)
+        frames = sk.Frames([x], frame_rate=80)
         # pandas ranks a window's last value. The centre's rank takes two such passes, but only one is timed.
         centred = special.ndtri((rolling(x, 401) + rolling(x[::-1], 401)[::-1] - 1.5) / 801)
         for mode, length, name, peer in (
-            ("non_segmental", 800, "rankdata", lambda: ranked(x)),
-            ("modified_segmental", 800, "rankdata", lambda: np.vstack([ranked(piece) for piece in pieces])),
-            ("segmental", 801, "pandas", lambda: special.ndtri((rolling(x, 801) - 0.5) / 801)),
+            ("non_segmental", 800, "rankdata", ranked),
+            ("modified_segmental", 800, "rankdata", lambda x: np.vstack(list(map(ranked, np.split(x, count // 800))))),
+            ("segmental", 801, "pandas", lambda x: special.ndtri((rolling(x, 801) - 0.5) / 801)),
         ):
-            step, expected = sk.HEQTransformer(mode, length / 80).fit(frames), centred if name == "pandas" else peer()
-            assert_allclose(step.transform(frames)[0][400:-400], expected[400:-400], atol=1e-4)  # SciPy rounds too
-            row(f"HEQ, {mode}, {count:,} frames", lambda: step.transform(frames), {name: peer})
+            step = sk.HEQTransformer(mode, length / 80).fit(frames)
+            expected = centred if name == "pandas" else peer(x.astype(float))  # in float32, SciPy's tails are coarse
+            assert_allclose(step.transform(frames)[0][400:-400], expected[400:-400], atol=1e-5)
+            row(f"HEQ, {mode}, {count:,} frames", lambda: step.transform(frames), {name: partial(peer, x)})
 
 
 def speech(corpus, n_recordings, length):
