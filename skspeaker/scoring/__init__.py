@@ -4,10 +4,10 @@ from skspeaker.scoring._adaptation import adapt
 from skspeaker.scoring._augmenter import DEFAULT_RECIPES, Augmenter
 from skspeaker.scoring._calibrated import CalibratedVerifier
 from skspeaker.scoring._calibration import Calibration
-from skspeaker.scoring._circles import Evidence
 from skspeaker.scoring._cohort import Cohort
 from skspeaker.scoring._conditional import ConditionalAdapter, ConditionalSpeaker, Conditioned
 from skspeaker.scoring._duration_fusion import DurationFusedVerifier, TimedModels, TimedViews
+from skspeaker.scoring._evidence import Evidence
 from skspeaker.scoring._fusion import FusedVerifier, Views
 from skspeaker.scoring._hearing import Heard
 from skspeaker.scoring._local_cohort import LocalNormalizer

@@ -1,7 +1,7 @@
 """Enrolled people as impostors for each other."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import batched
 from typing import NamedTuple
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from skspeaker.audio import JUDGED_FROM_SECONDS
 from skspeaker.features import Features
-from skspeaker.scoring._circles import NO_EVIDENCE, Evidence, clarity, correction, measured
+from skspeaker.scoring._circles import measured
+from skspeaker.scoring._evidence import NO_EVIDENCE, Evidence, PeerTrials
 from skspeaker.scoring._hearing import Heard
-from skspeaker.scoring._place import Home
+from skspeaker.scoring._place import Home, clarity, correction
 from skspeaker.verifier import Name, Pairs, Positions, Scores, join, pair_indices
 
 _PROBES = 3  # recordings of each witness
@@ -90,13 +91,18 @@ def for_place(ratios: Scores, speakers: Sequence[CalibratedSpeaker], seconds: Sc
     return ratios
 
 
-def _corrected(home: Home, speakers: Speakers, names: Iterable[Name]) -> Speakers:
-    evidence, changed = {str(name): speaker.evidence for name, speaker in speakers.items()}, {}
-    for some in batched(names, _MOST_PEERS, strict=False):  # in the order of enrolment, so that they share their peers
-        cautious = np.array([speakers[name].cautious_level(home) for name in some])
-        rows = measured(home, evidence, list(map(str, some)), cautious).tolist()
-        for name, (slope, offset, relief, n_peers) in zip(some, rows, strict=True):
-            changed[name] = speakers[name]._replace(slope=slope, offset=offset, relief=relief, n_peers=n_peers)
+def _corrected(home: Home, speakers: Speakers, names: Sequence[Name]) -> Speakers:
+    people = {str(name): speaker for name, speaker in speakers.items()}
+    evidence = {name: speaker.evidence for name, speaker in people.items()}
+    changed = {name: speakers[name].alone(home) for name in names if not len(speakers[name].evidence.peers)}
+    # In the order of enrolment, so that they share their peers
+    for some in batched((name for name in names if name not in changed), _MOST_PEERS, strict=False):
+        trials = PeerTrials.around(evidence, texts := list(map(str, some)))
+        near = [people[name] for name in trials.names.tolist()]
+        own_scores, cautious = np.transpose([(each.own_score, each.cautious_level(home)) for each in near])
+        rows = measured(home, trials, home.oddities(np.array([each.profile for each in near])), own_scores, cautious)
+        for name, row in zip(some, rows[np.searchsorted(trials.names, texts)].tolist(), strict=True):
+            changed[name] = speakers[name]._replace(slope=row[0], offset=row[1], relief=row[2], n_peers=row[3])
     return speakers | changed
 
 

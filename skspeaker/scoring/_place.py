@@ -11,16 +11,27 @@ from numpy.typing import NDArray
 from skspeaker.features import EMPTY_BAND_DB, Features, PlaceMargin, narrowness
 from skspeaker.verifier import Scores
 
+type Table = NDArray[np.float64]
+
 _PROFILE_FLOOR_DB = 3  # differences of this size say nothing, however uniform the background was
 _NARROW_MARGIN = 0.6  # in spreads, for a line that lacks the whole upper band
 _MOST_NOVELTY = 4
 _UNDER_OWN = 2.4  # a sound that drowns the voice lets impostors come this many spreads near the speaker's own scores
 _APART_RADII = (1.7, 2.2)  # two profiles this far apart are perhaps, and then surely, from different places
+_SAME_ODDITY = (0.4, 0.1)  # the cosines at which two profiles surely, and then surely do not, leave home the same way
+_HALF_CHANCE_SECONDS = 0.8
+_SHORTEST_SECONDS = 2.5  # in less, scores scatter as much more as the place shows less
+_FULL_SLOPE = 5  # the rise of the level at which wider scores may be narrowed without limit
 
 
-def ramp(values: Scores | float, full: float, none: float) -> NDArray[np.float64]:
+def ramp(values: Scores | float, full: float, none: float) -> Table:
     """1 at `full`, falling evenly to 0 at `none`."""
     return np.clip((none - np.asarray(values, np.float64)) / (none - full), 0, 1)
+
+
+def clarity(seconds: Scores | float) -> Table:
+    """The share of a place's effect on scores that shows in so much speech. It is a cosine's attenuation by chance."""
+    return 1 / np.sqrt(1 + _HALF_CHANCE_SECONDS / np.maximum(seconds, _SHORTEST_SECONDS))
 
 
 class Home(NamedTuple):
@@ -59,6 +70,10 @@ class Home(NamedTuple):
         radius = float(np.quantile(np.linalg.norm(offsets @ whitening, axis=1), 0.9))
         return cls(level, mean, spread, margin, centre, whitening, radius)
 
+    def rise(self, ratios: Scores | float) -> Table:
+        """How many spreads these lie above the level."""
+        return (np.asarray(ratios, np.float64) - self.level) / self.spread
+
     def _whitened(self, profiles: Features) -> Features:
         known = profiles.shape[-1] == len(self.centre)  # a model that is given features hears no audio
         return (profiles - self.centre) @ self.whitening if known else np.zeros((*profiles.shape[:-1], 0), np.float32)
@@ -74,8 +89,21 @@ class Home(NamedTuple):
         level = self.level + self.spread * (self.margin.base + strange)
         return max(level, own_score - _UNDER_OWN * self.spread) if self.margin.base else level
 
-    def kinship(self, profiles: Features) -> NDArray[np.float64]:
+    def kinship(self, profiles: Features) -> Table:
         """For each pair of people, from 1 if they may be from one place to 0 if they plainly are not."""
         points = self._whitened(profiles)
         distances = np.linalg.norm(points[:, None] - points, axis=-1).astype(np.float64)
         return ramp(distances / (self.radius + 1e-9), *_APART_RADII)
+
+    def oddities(self, profiles: Features) -> Table:
+        """For each pair of people, 1 if their lines differ from home's in the same way: by noise or band, say."""
+        points = self._whitened(profiles)
+        directions = points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-9)
+        return ramp(directions @ directions.T, *_SAME_ODDITY)
+
+
+def correction(home: Home, level: Table, spread: Table | float = 0) -> tuple[Table, Table]:
+    """The slopes and offsets that bring impostors of this level and spread to those at home."""
+    # Wider scores are narrowed too, so that stricter thresholds hold; but gradually, as the level leaves home's.
+    slope = np.maximum(home.spread / np.maximum(spread, home.spread), 1 - home.rise(level).clip(0) / _FULL_SLOPE)
+    return slope, home.level - slope * level
