@@ -16,7 +16,7 @@ from skspeaker.diarization._windows import blaming, excerpts, windows
 from skspeaker.verifier import Chain
 
 _MARGIN_SECONDS = 0.1  # around speech, for its soft beginnings and endings
-_PAUSE_SECONDS = 1  # a longer one between margins ends a turn
+_PAUSE_SECONDS = 1.5  # a longer one between margins ends a turn
 
 
 def turns_of(voices: Voices, n_speakers: int | None = None) -> Turns:
@@ -55,7 +55,7 @@ def diarize(model: BaseEstimator, recording: Any, *, n_speakers: int | None = No
     """Find who speaks when in one recording, with nobody enrolled.
 
     Overlapping speech goes to one person, and so does anyone who says less than about 2 s in all.
-    A turn runs on through pauses of up to about a second.
+    A turn runs on through pauses of up to about 1.5 s.
 
     Parameters
     ----------

@@ -22,7 +22,7 @@ _ONE_VOICE = 0.8  # the likeness from which two large groups are one person,
 _TAKING_TURNS = 0.1  # and how much more is asked of groups that alternate as people in a conversation do
 _CROWDED, _RELIEF = 0.4, 0.3  # less is asked where strangers are less alike than this: so much of the difference
 _CHANCE = 0.75  # over a group's size: how much less alike it looks for having been picked as a group
-_SWITCH = 0.1  # the cost of a change of speaker, in windows that match perfectly
+_SWITCH = 0.2  # the cost of a change of speaker, in windows that match perfectly
 _PRIOR_PAIRS = 10  # the weight of the recording's typical cosine in a group's own
 _HALF_NOISE_SECONDS = 1.2  # a window this long is half voice and half noise
 _LEAST_WINDOWS = 4  # of a speaker: about 2 s
@@ -129,8 +129,14 @@ class Voices:
             tree = linkage(self.vectors, "average", "cosine")
             return numbered(fcluster(tree, max(count // _FIRST_GROUP, 2 * least), "maxclust"))
         halves = slice(count // 2), slice(count // 2, None)
-        first, second = (Voices(self.spans[half], self.vectors[half]).labels(least) for half in halves)
+        first, second = (Voices(self.spans[half], self.vectors[half])._as_part(least) for half in halves)
         return np.concatenate([first, second + first.max() + 1])
+
+    def _as_part(self, least: int) -> Labels:
+        """Windows are moved only in the shortest parts and in the whole, so that time follows the length."""
+        if len(self.spans) <= _AT_ONCE:
+            return self.labels(least)
+        return self.merged(self._first_groups(least), least)
 
     def labels(self, least: int = 1, most: float = np.inf) -> Labels:
         """Each window's speaker, from 0 in order of appearance."""

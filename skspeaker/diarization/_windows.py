@@ -39,6 +39,7 @@ def joined(parts: Sequence[Detected]) -> Detected:
 def excerpts(recording: Detected, spans: Regions) -> Iterator[Detected]:
     """The audio of spans that are in order, from one decoding."""
     rate, held, offset = native_rate(recording), np.empty(0, np.float32), 0
+    edges = recording.speech.ravel()
     with closing(stream_audio(recording, rate)) as blocks:  # type: ignore[type-var]
         for first, last in np.round(spans * rate).astype(int):
             while offset + len(held) < last and (block := next(blocks, None)) is not None:
@@ -47,7 +48,8 @@ def excerpts(recording: Detected, spans: Regions) -> Iterator[Detected]:
             samples = held[first - offset : last - offset]
             # The detector hears speech at any level, but front ends refuse the very faintest as silent.
             gain = max(1, _FAINT / (samples.std(dtype=np.float64) + 1e-30))
-            yield excerpt(samples * np.float32(gain), rate, recording.speech - first / rate)
+            low, high = np.searchsorted(edges, [first / rate, last / rate]) // 2
+            yield excerpt(samples * np.float32(gain), rate, recording.speech[low : high + 1] - first / rate)
 
 
 @contextmanager
