@@ -96,7 +96,7 @@ def test_a_person_whom_no_peer_comes_near_is_treated_as_alone(model):
     office = enrolled(model, *people(12, 0, 0))
     name, speakers = office.classes_[0], office.speakers_
     assert speakers[name].n_peers == 11
-    drowned = speakers | {name: speakers[name]._replace(own_score=office._home.level + 12 * office._home.spread)}
+    drowned = speakers | {name: speakers[name]._replace(own_score=office._home.level + 14 * office._home.spread)}
     assert _peers._corrected(office._home, drowned, [name])[name].n_peers == 0
 
 

@@ -74,6 +74,31 @@ def test_the_rate_holds_among_people_who_share_a_microphone(model, shared, size,
     assert np.mean(accepted) < most
 
 
+def test_people_on_ordinary_lines_say_nothing_of_a_newcomer_on_a_telephone(model, shared):
+    corpus, enrols, _ = parts(shared, "wideband")
+    *staff, newcomer = np.unique(corpus.target[enrols])[:11]
+    rows = enrols & np.isin(corpus.target, staff)
+    office, clips = sk.enroll(model, corpus.data[rows], corpus.target[rows]), corpus.data[corpus.target == newcomer][:3]
+    calls = [sk.load_audio(clip, sample_rate=8000) for clip in clips]
+    near, far = (sk.enroll(office, X, ["new"] * 3, append=True).speakers_["new"].n_peers for X in (clips, calls))
+    assert far < 3
+    assert near > 9
+
+
+def test_three_real_places_share_a_model(model, shared):
+    X, y = [], []
+    for name in ("wideband", "learners", "office"):
+        corpus, enrols, tests = parts(shared, name)
+        rows = enrols & np.isin(corpus.target, np.unique(corpus.target[enrols])[::12])
+        X, y = [*X, *corpus.data[rows]], [*y, *np.strings.add(name, corpus.target[rows])]
+    office, names = sk.enroll(model, X, y), np.strings.add("office", corpus.target)
+    sex = dict(zip(names, corpus.meta["sex"], strict=True))
+    impostors = (corpus.meta["sex"][tests, None] == list(map(sex.get, office.classes_))) & (
+        names[tests, None] != office.classes_
+    )
+    assert np.mean(office.transform(corpus.data[tests])[impostors] >= office.threshold_) < 0.05
+
+
 def test_adapting_to_a_real_place_gives_the_rate_and_a_lower_equal_error_rate(model, shared):
     corpus, enrols, tests = parts(shared, "office")
     pile, staff = (np.isin(corpus.target, np.unique(corpus.target)[half::2]) for half in (0, 1))

@@ -119,6 +119,15 @@ def test_one_recording_each_is_a_clear_error(estimator):
         estimator.fit(*speaker_vectors(10, 1))
 
 
+@pytest.mark.parametrize("step", [NAP(1), WCCN()])
+def test_a_refit_that_fails_leaves_the_old_map(rng, step):
+    X = rng.normal(size=(20, 4))
+    before = step.fit(X, np.arange(20) // 4).transform(X)
+    with pytest.raises(ValueError, match="speaker"):
+        step.fit(X + 5, np.arange(20))
+    np.testing.assert_array_equal(step.transform(X), before)
+
+
 def test_stock_steps_fit_in_between():
     model = make_pipeline(PCA(15), LinearDiscriminantAnalysis(), WCCN(), PLDAScorer()).fit(*speaker_vectors(60, 4))
     X, y = speaker_vectors(10, 4, seed=1, prefix="new")

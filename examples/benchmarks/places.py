@@ -25,7 +25,7 @@ from skspeaker.scoring._peers import for_place, introduce
 from skspeaker.verifier import Chain, Verifier
 
 SIZES = {1: 60, 2: 60, 3: 40, 5: 40, 10: 30, 60: 1}  # people enrolled, and the number of random groups
-ADAPTATIONS, PILE_PEOPLE, PILE_EACH = 6, 25, 6
+ADAPTATIONS, PILE_PEOPLE, PILE_EACH = 16, 25, 6
 CORPORA = ("wideband", "office", "learners")
 MORE = {"clean": lambda samples, rate, rng: samples, "pink": channels.in_pink_noise, "buzz": channels.in_buzz}
 MORE["line"] = channels.through_new_channel

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from skspeaker.audio._blocks import Samples
 from skspeaker.audio._copies import DegradedCopy
 from skspeaker.audio._errors import RecordingError
-from skspeaker.audio._loading import native_rate, stream_audio
+from skspeaker.audio._loading import open_audio
 from skspeaker.audio._recording import Recording
 from skspeaker.audio._speech import SpeechDetector
 
@@ -49,14 +49,14 @@ def detected(recording: Recording, rate: int | None = None) -> Detected:
     """Find the speech. The samples stay in memory at `rate`, unless they are many: those are decoded for each use."""
     if isinstance(recording, Detected):
         return recording
-    rate = rate or native_rate(recording)
-    detector, blocks, count, is_copy = SpeechDetector(rate), [], 0, isinstance(recording, DegradedCopy)
-    for block in stream_audio(recording, rate):
-        detector.feed(block)
-        count += len(block)
-        blocks.append(block)
-        if count > _HELD_SAMPLES and not is_copy:
-            blocks.clear()
+    with open_audio(recording, rate) as (stream, rate):
+        detector, blocks, count, is_copy = SpeechDetector(rate), [], 0, isinstance(recording, DegradedCopy)
+        for block in stream:
+            detector.feed(block)
+            count += len(block)
+            blocks.append(block)
+            if count > _HELD_SAMPLES and not is_copy:
+                blocks.clear()
     speech = detector.finish()
     if is_copy and not len(speech):  # it was made from speech, however little of that is left
         speech = np.array([[0, count / rate]])

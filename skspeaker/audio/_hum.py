@@ -33,7 +33,8 @@ def _lines(power: Samples, width: int) -> NDArray[np.float64]:
     """The positions of narrow peaks, in bins and fractions of a bin."""
     bands = power[: len(power) // width * width].reshape(-1, width)
     peaks = bands.argmax(axis=1) + width * np.arange(len(bands))
-    peaks = peaks[power[peaks] > _LINE_RATIO * np.sort(bands)[:, width // 2]]
+    under = np.count_nonzero(bands < power[peaks, None] / _LINE_RATIO, axis=1)  # quicker than sorting for the median
+    peaks = peaks[under > width // 2]
     around = power[np.clip(peaks[:, None] + np.arange(-width // 2, width // 2 + 1), 0, len(power) - 1)]
     peaks = peaks[(power[peaks] >= around.max(axis=1)) & (peaks > width // 2) & (peaks < len(power) - width)]
     left, top, right = (np.log(power[peaks + side] + 1e-30, dtype=float) for side in (-1, 0, 1))

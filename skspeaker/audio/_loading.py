@@ -1,6 +1,7 @@
 """From a recording to mono samples at the wanted rate."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -66,12 +67,21 @@ def check_band(stored_rate: int, rate: int, band: float) -> None:
         )
 
 
-def stream_audio(recording: Recording, rate: int, *, band: float = 0) -> Iterator[Samples]:
-    """Yield mono blocks at `rate`. The recording must hold the frequencies up to `band`."""
+@contextmanager
+def open_audio(
+    recording: Recording, rate: int | None = None, band: float = 0
+) -> Iterator[tuple[Iterator[Samples], int]]:
+    """Mono blocks and their rate, by default the stored one. The recording must hold the frequencies up to `band`."""
     with open_source(recording.path) as source:
-        check_band(source.rate, rate, band)
-        blocks = resampled(_mono_blocks(recording, source), source.rate, rate)
-        yield from recording._alter(blocks, rate)
+        check_band(source.rate, rate := source.rate if rate is None else rate, band)
+        check_limits(rate, 1, 0)
+        yield recording._alter(resampled(_mono_blocks(recording, source), source.rate, rate), rate), rate
+
+
+def stream_audio(recording: Recording, rate: int, *, band: float = 0) -> Iterator[Samples]:
+    """The blocks of `open_audio`."""
+    with open_audio(recording, rate, band) as (blocks, _):
+        yield from blocks
 
 
 def load_audio(source: Any, *, sample_rate: int | None = None) -> tuple[Samples, int]:
@@ -96,7 +106,5 @@ def load_audio(source: Any, *, sample_rate: int | None = None) -> tuple[Samples,
     (array([ 0. ,  0.5, -1. ], dtype=float32), 8000)
     """
     recording = as_recording(source, sample_rate)
-    with naming(recording):
-        rate = native_rate(recording) if sample_rate is None else sample_rate
-        check_limits(rate, 1, 0)
-        return np.concatenate(list(stream_audio(recording, rate))), rate
+    with naming(recording), open_audio(recording, sample_rate) as (blocks, rate):
+        return np.concatenate(list(blocks)), rate

@@ -12,7 +12,7 @@ from skspeaker.audio._blocks import Samples
 from skspeaker.audio._errors import RecordingError, naming
 from skspeaker.audio._inputs import as_recording
 from skspeaker.audio._limits import check_limits
-from skspeaker.audio._loading import native_rate, stream_audio
+from skspeaker.audio._loading import open_audio
 from skspeaker.audio._speech_network import DELAY, HOP, RATE, History, Network, trailing_max
 
 _LIKELY = -0.5  # log-odds above which a frame is speech,
@@ -157,8 +157,8 @@ def detect_speech(recording: Any) -> NDArray[np.float64]:
     array([[2., 6.]])
     """
     recording = as_recording(recording)
-    with naming(recording):
-        detector = SpeechDetector(native_rate(recording))
-        for block in stream_audio(recording, detector.rate):
+    with naming(recording), open_audio(recording) as (blocks, rate):
+        detector = SpeechDetector(rate)
+        for block in blocks:
             detector.feed(block)
     return detector.finish() + (recording.start or 0)

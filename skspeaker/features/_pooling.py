@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 
 from skspeaker._runtime.state import DeclaresState
 from skspeaker.features._frames import Frames
@@ -41,6 +42,11 @@ class Pooler(DeclaresState, _KeepsIndex, _PandasOutput):
     """A step from frames to vectors. Subclasses write `_pool`."""
 
     _state: ClassVar[tuple[str, ...]] = INPUT_STATE
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
 
 
 class FramePooler(Pooler):

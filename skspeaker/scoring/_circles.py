@@ -10,11 +10,13 @@ Rises and allowances are in spreads of the scores at home.
 
 import numpy as np
 
+from skspeaker.features import Features
 from skspeaker.scoring._evidence import PeerTrials
 from skspeaker.scoring._place import Home, Table, clarity, correction, ramp
 
 PEERS_TO_TRUST = 9  # with this many from the same place, no margin is left
-_OUT_OF_REACH = (9, 11)  # whoever scores so far under a person's own recordings is from another place
+_REACH = (10, 12)  # if the nearest peer scores so far under a person's own recordings, all are from elsewhere
+_ODD_LINE = (1.5, 0.5)  # the novelties at which a person surely is not, and then may be, at home
 _STRANGERS = (-0.2, 0.6)  # over the mean at home: a pair surely, and then surely not, scores as strangers do
 _ONE_PLACE = (
     0.1,
@@ -23,7 +25,7 @@ _ONE_PLACE = (
 _OWN_EXCESS = 0.3  # one person's share may be higher by so much before they are taken to be from elsewhere
 _PEERS_TO_POOL = 5
 # From a mean to the level: deviations, an allowance, and a doubt that is divided by the number of people
-_CIRCLE_DEVIATIONS, _CIRCLE_ALLOWANCE, _CIRCLE_DOUBT = 1.35, 0.4, 5
+_CIRCLE_DEVIATIONS, _CIRCLE_ALLOWANCE, _CIRCLE_DOUBT = 1.35, 0.5, 4.8
 _POOLED_DEVIATIONS, _POOLED_ALLOWANCE, _POOLED_DOUBT = 1.72, 0.78, 3.3
 _NEAREST_WEIGHT = 0.4  # in a pooled mean, of a person's scores with their circle
 _MIXED, _RAISED, _MIXED_FADES = 4, (0.6, -0.4), 40  # the most margin; the circle's mean that asks for it; peers
@@ -34,12 +36,11 @@ _POOLING_GAIN, _MOST_BELOW = 0.1, 1  # two sources narrow the scores; and nobody
 _WIDENING = 1.15  # from a circle's deviation to that of all impostors from its place
 
 
-def _rise_by_peers(home: Home, trials: PeerTrials, oddities: Table, n_peers: Table, mean: Table, shown: Table) -> Table:
+def _rise_by_peers(
+    home: Home, trials: PeerTrials, n_peers: Table, shown: Table, strangers: Table, mixed: float
+) -> Table:
     """What the circles or the pooled trials show, and a margin for what so few people cannot."""
     tried, means = trials.tried, home.rise(trials.means)
-    strangers = ramp(means - home.rise(home.mean), *_STRANGERS)
-    # Beside a raised circle, strangers mean that there are several places. Anyone may then only lack a neighbour.
-    mixed = np.average(strangers * (1 - oddities), weights=tried) * ramp(mean.max(), *_RAISED)
     in_circle = shown + _CIRCLE_ALLOWANCE + _CIRCLE_DOUBT / (n_peers + 1)
     in_circle += _MIXED * mixed * np.exp(-n_peers / _MIXED_FADES)
 
@@ -57,16 +58,21 @@ def _rise_beside_pile(shown: Table, n_peers: Table) -> Table:
     return np.maximum(_PEER_SHARE * n_peers / (n_peers + _PILE_PEERS) * above, shown - _ADAPTED_SLACK)
 
 
-def measured(home: Home, trials: PeerTrials, oddities: Table, own_scores: Table, cautious: Table) -> Table:
+def measured(home: Home, trials: PeerTrials, profiles: Features, own_scores: Table, cautious: Table) -> Table:
     """For each person, a row: the slope, the offset, the relief, and the number of peers that they rest on."""
     mean, deviation = trials.circle_moments()
     shown = home.rise(mean + _CIRCLE_DEVIATIONS * deviation)
+    strangers = ramp((trials.means - home.mean) / home.spread, *_STRANGERS)
+    apart = strangers * (1 - home.oddities(profiles))  # such a pair is from two places, unless both are at home
+    odd = ramp(np.array(list(map(home.novelty, profiles))), *_ODD_LINE)
     nearest = trials.means.max(axis=1, where=trials.tried > 0, initial=-np.inf)
-    n_peers = trials.kinship.sum(axis=1) * ramp((own_scores - nearest) / home.spread, *_OUT_OF_REACH)
+    n_peers = np.vecdot(trials.kinship, 1 - apart * odd[:, None]) * ramp((own_scores - nearest) / home.spread, *_REACH)
     if home.adapted:
         rise = _rise_beside_pile(shown, n_peers)
     else:
-        rise = _rise_by_peers(home, trials, oddities, n_peers, home.rise(mean), shown).clip(0)
+        # Beside a raised circle, such pairs mean that there are several places. Anyone may then only lack a neighbour.
+        mixed = float(np.average(apart, weights=trials.tried) * ramp(home.rise(mean.max()), *_RAISED))
+        rise = _rise_by_peers(home, trials, n_peers, shown, strangers, mixed).clip(0)
     # The levels for a long test and for a short one, from that for tests like the probes
     scales = np.array([[1], [clarity(0)]]) / np.average(trials.clarities, 1, trials.tried)
     levels = home.level + home.spread * rise * scales

@@ -100,7 +100,7 @@ def _corrected(home: Home, speakers: Speakers, names: Sequence[Name]) -> Speaker
         trials = PeerTrials.around(evidence, texts := list(map(str, some)))
         near = [people[name] for name in trials.names.tolist()]
         own_scores, cautious = np.transpose([(each.own_score, each.cautious_level(home)) for each in near])
-        rows = measured(home, trials, home.oddities(np.array([each.profile for each in near])), own_scores, cautious)
+        rows = measured(home, trials, np.array([each.profile for each in near]), own_scores, cautious)
         for name, row in zip(some, rows[np.searchsorted(trials.names, texts)].tolist(), strict=True):
             changed[name] = speakers[name]._replace(slope=row[0], offset=row[1], relief=row[2], n_peers=row[3])
     return speakers | changed

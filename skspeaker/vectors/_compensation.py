@@ -33,9 +33,10 @@ class _Compensation(DeclaresState, OneToOneFeatureMixin, TransformerMixin, BaseE
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from vectors ``X`` and their speakers ``y``."""
         vectors = check_vectors(self, X, reset=True)
-        self.mean_ = vectors.mean(axis=0, dtype=np.float64).astype(vectors.dtype)
+        mean = vectors.mean(axis=0, dtype=np.float64).astype(vectors.dtype)
         with one_blas_thread():  # LAPACK's threads spin on each other, ten times slower when a core is busy
-            self._learn(vectors, group_rows(labelled_rows(vectors, y)[1])[1])
+            self._learn(vectors, mean, group_rows(labelled_rows(vectors, y)[1])[1])
+        self.mean_ = mean  # last, so that a refit that fails leaves the old map whole
         return self
 
     def transform(self, X: Any) -> Vectors:
@@ -106,7 +107,7 @@ class NAP(_Compensation):
             return min(-(-rank // 10), _AUTO_MAX_DIRECTIONS[self.soft])
         return math.ceil(self.n_components * rank) if self.n_components < 1 else int(self.n_components)
 
-    def _learn(self, vectors: Vectors, groups: Groups) -> None:
+    def _learn(self, vectors: Vectors, mean: Vectors, groups: Groups) -> None:
         is_share = isinstance(self.n_components, float) and 0 < self.n_components < 1
         check_number(self, "n_components", integer=not is_share, also=("auto",))
         check_choice(self, "soft", (False, True))
@@ -137,14 +138,11 @@ class NAP(_Compensation):
             self.components_ = half_precision(self.components_)
         self.shares_ = None
         if self.selective:
-            sample = self._centred(vectors[::step])
+            sample = vectors[::step] - mean * self.with_mean
             self.shares_ = np.quantile(_share(sample @ self.components_.T, sample), _SELECTED_QUANTILES)
 
-    def _centred(self, vectors: Vectors) -> Vectors:
-        return vectors - self.mean_ * self.with_mean
-
     def _apply(self, vectors: Vectors) -> Vectors:
-        centred = self._centred(vectors)
+        centred = vectors - self.mean_ * self.with_mean
         nuisance = centred @ self.components_.T
         if self.shares_ is not None:
             nuisance *= np.interp(_share(nuisance, centred), self.shares_, (0, _SELECTED_STRENGTH))[:, None]
@@ -181,7 +179,7 @@ class WCCN(_Compensation):
     def __init__(self, shrinkage: float | str = "auto") -> None:
         self.shrinkage = shrinkage
 
-    def _learn(self, vectors: Vectors, groups: Groups) -> None:
+    def _learn(self, vectors: Vectors, mean: Vectors, groups: Groups) -> None:
         check_number(self, "shrinkage", 0, 1, also=("auto",))
         variances, axes = linalg.eigh(within_covariance(self, vectors, groups, self.shrinkage))
         self.whitening_ = ((axes / np.sqrt(variances)) @ axes.T).astype(vectors.dtype)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 
 from skspeaker._runtime.blas import one_blas_thread
 from skspeaker._runtime.parallel import map_batches, map_counted, map_items, slices
@@ -128,8 +128,3 @@ class IVectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackground):
         batches = [recordings[part] for part in slices(len(recordings), _EXTRACTION_BATCH)]
         extract = partial(_extract, self.ubm_._gaussians(), self._model)
         return np.concatenate(list(map_counted(extract, batches, len(recordings), self)))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
-from sklearn.utils import Tags
 
 from skspeaker._runtime.parallel import map_items
 from skspeaker._runtime.parameters import Seed, check_number
@@ -188,8 +187,3 @@ class SupervectorTransformer(ClassNamePrefixFeaturesOutMixin, Pooler, OnBackgrou
         for position, row in enumerate(rows):
             vectors[position] = row
         return unit_length(vectors, out=vectors) if self.normalize else vectors
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags
