@@ -49,6 +49,11 @@ def diarize(model, corpus, options):
         report("one person", model, conversations(corpus, options.count // 4, seed=1, sizes=[1]))
 
 
+def meeting(model, corpus, options):
+    """One long conversation of --count people, who say all that they have and nothing twice."""
+    report("a meeting", model, conversations(corpus, 1, sizes=[options.count], turns_each=100))
+
+
 def cluster(model, corpus, options):
     found = sk.SpeakerClustering(model).fit(corpus.test.data)
     agreement = adjusted_rand_score(corpus.test.target, found.labels_)
@@ -135,7 +140,7 @@ def speed(model, corpus, options):
     )
 
 
-JOBS = {job.__name__: job for job in (diarize, cluster, track, listen, two_voices, speed)}
+JOBS = {job.__name__: job for job in (diarize, meeting, cluster, track, listen, two_voices, speed)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
