@@ -8,15 +8,15 @@ import numpy as np
 from skspeaker.audio import Detected, Recording, RecordingError, Regions, Samples, native_rate, stream_audio
 
 WINDOW_SECONDS = 1.5
-HOP_SECONDS = 0.6
+_SPEECH_SECONDS, _HOP_SECONDS = (1800, 3000), (0.6, 0.75)  # hours take a fifth less time, for slightly rougher edges
 _FAINT = 1e-5
 
 
 def windows(regions: Regions) -> Regions:
     """Overlapping windows that cover the regions. None crosses a pause, where the speaker is likeliest to change."""
-    spans = [np.empty((0, 2))]
+    spans, hop = [np.empty((0, 2))], np.interp(np.diff(regions).sum(), _SPEECH_SECONDS, _HOP_SECONDS)
     for start, end in regions:
-        count = max(1, round((end - start) / HOP_SECONDS))
+        count = max(1, round((end - start) / hop))
         middles = start + (np.arange(count) + 0.5) * (end - start) / count
         spans.append(np.clip(middles[:, None] + [-WINDOW_SECONDS / 2, WINDOW_SECONDS / 2], start, end))
     return np.unique(np.concatenate(spans), axis=0)
