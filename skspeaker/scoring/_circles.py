@@ -44,7 +44,8 @@ def _rise_by_peers(
     in_circle = shown + _CIRCLE_ALLOWANCE + _CIRCLE_DOUBT / (n_peers + 1)
     in_circle += _MIXED * mixed * np.exp(-n_peers / _MIXED_FADES)
 
-    usual, near = (np.average(means, 1, peers) for peers in (tried * (1.001 - strangers), trials.nearest()))
+    kin = tried * (1.001 - strangers)  # a little weight is left, for a person who has met only strangers
+    usual, near = (np.average(means, 1, peers) for peers in (kin, trials.nearest()))
     pooled = usual + _NEAREST_WEIGHT * (near - usual) + _POOLED_DEVIATIONS * trials.upper_deviation() / home.spread
     pooled += _POOLED_ALLOWANCE + _POOLED_DOUBT / (n_peers + 1)
     share = np.maximum(np.average(strangers, weights=tried), np.average(strangers, 1, tried) - _OWN_EXCESS)
