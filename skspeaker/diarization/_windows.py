@@ -1,11 +1,11 @@
 """Short stretches of one recording, as recordings of their own."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import numpy as np
 
-from skspeaker.audio import Detected, Recording, RecordingError, Regions, Samples, native_rate, stream_audio
+from skspeaker.audio import Detected, Recording, RecordingError, Regions, Samples, open_audio
 
 WINDOW_SECONDS = 1.5
 _SPEECH_SECONDS, _HOP_SECONDS = (1800, 3000), (0.6, 0.75)  # hours take a fifth less time, for slightly rougher edges
@@ -38,9 +38,8 @@ def joined(parts: Sequence[Detected]) -> Detected:
 
 def excerpts(recording: Detected, spans: Regions) -> Iterator[Detected]:
     """The audio of spans that are in order, from one decoding."""
-    rate, held, offset = native_rate(recording), np.empty(0, np.float32), 0
-    edges = recording.speech.ravel()
-    with closing(stream_audio(recording, rate)) as blocks:  # type: ignore[type-var]
+    edges, held, offset = recording.speech.ravel(), np.empty(0, np.float32), 0
+    with open_audio(recording) as (blocks, rate):
         for first, last in np.round(spans * rate).astype(int):
             while offset + len(held) < last and (block := next(blocks, None)) is not None:
                 done = min(first - offset, len(held))

@@ -18,10 +18,7 @@ PEERS_TO_TRUST = 9  # with this many from the same place, no margin is left
 _REACH = (10, 12)  # if the nearest peer scores so far under a person's own recordings, all are from elsewhere
 _ODD_LINE = (1.5, 0.5)  # the novelties at which a person surely is not, and then may be, at home
 _STRANGERS = (-0.2, 0.6)  # over the mean at home: a pair surely, and then surely not, scores as strangers do
-_ONE_PLACE = (
-    0.1,
-    0.5,
-)  # the shares of such pairs at which a group is, and then may not be, of one raised place
+_ONE_PLACE = (0.1, 0.5)  # with so many such pairs, a group is, and then may not be, of one raised place
 _OWN_EXCESS = 0.3  # one person's share may be higher by so much before they are taken to be from elsewhere
 _PEERS_TO_POOL = 5
 # From a mean to the level: deviations, an allowance, and a doubt that is divided by the number of people
